@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+cmake_minimum_required(VERSION 3.18)
+project(gr-otfspred LANGUAGES CXX C)
+
+option(OTFSPRED_BLOCKS "Build the GNU Radio blocks; OFF gives the library alone" ON)
+option(OTFSPRED_IN_PLACE "Put the extensions beside the Python sources, for development" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+include(GNUInstallDirs)
+
+# GNU Radio first: its package looks for the Python that it was built against.
+if(OTFSPRED_BLOCKS)
+    find_package(Gnuradio 3.10 REQUIRED)
+endif()
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(hwy REQUIRED)
+find_path(FFTW3F_HEADERS fftw3.h REQUIRED)
+find_library(FFTW3F_LIBRARY fftw3f REQUIRED)
+
+add_subdirectory(lib)
+add_subdirectory(python)

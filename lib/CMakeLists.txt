@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+add_compile_options(-Wall -Wextra)
+
+file(GLOB dsp_sources CONFIGURE_DEPENDS dsp/*.cc)
+add_library(otfspred-dsp STATIC ${dsp_sources})
+target_include_directories(otfspred-dsp PUBLIC dsp ${PROJECT_SOURCE_DIR}/include ${FFTW3F_HEADERS})
+target_link_libraries(otfspred-dsp PUBLIC Eigen3::Eigen ${FFTW3F_LIBRARY} PRIVATE hwy::hwy)
+# Kernels keep vectors in structs, which needs a size known at compile time. The other targets
+# left out would only lengthen the build.
+target_compile_definitions(otfspred-dsp PRIVATE
+    "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+# Complex products need no rescue of infinities: input is checked where it enters.
+target_compile_options(otfspred-dsp PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
+
+if(OTFSPRED_BLOCKS)
+    # A wheel or a checkout has no library path to rely on, so there the blocks link statically.
+    if(SKBUILD OR OTFSPRED_IN_PLACE)
+        set(linkage STATIC)
+    else()
+        set(linkage SHARED)
+    endif()
+    file(GLOB block_sources CONFIGURE_DEPENDS blocks/*.cc)
+    add_library(gnuradio-otfspred ${linkage} ${block_sources})
+    target_include_directories(gnuradio-otfspred PUBLIC ${PROJECT_SOURCE_DIR}/include)
+    target_link_libraries(gnuradio-otfspred PUBLIC gnuradio::gnuradio-runtime PRIVATE otfspred-dsp)
+    if(linkage STREQUAL SHARED)
+        install(TARGETS gnuradio-otfspred)
+        install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
+    endif()
+endif()

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+if(SKBUILD)
+    set(site .)
+    set(share ${SKBUILD_DATA_DIR}/share)
+else()
+    if(OTFSPRED_BLOCKS)
+        include(GrPython)
+    endif()
+    set(GR_PYTHON_DIR ${Python_SITEARCH} CACHE PATH "Where Python packages are installed")
+    set(site ${GR_PYTHON_DIR})
+    set(share ${CMAKE_INSTALL_DATADIR})
+    install(DIRECTORY otfspred otfspred_tools gnuradio DESTINATION ${site}
+            REGEX "/(__pycache__|bindings)$|[.]so$" EXCLUDE)
+    configure_file(otfspred.in ${PROJECT_BINARY_DIR}/bin/otfspred @ONLY)
+    install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/otfspred TYPE BIN)
+endif()
+
+# pybind11 modules share types only if their ABI tags agree, and GNU Radio may blank its own.
+if(OTFSPRED_BLOCKS)
+    file(STRINGS ${Gnuradio_DIR}/GrPybind.cmake blank_abi REGEX PYBIND11_BUILD_ABI)
+    if(blank_abi)
+        add_compile_definitions(PYBIND11_COMPILER_TYPE="" PYBIND11_BUILD_ABI="")
+    endif()
+endif()
+
+function(add_extension name package library)
+    pybind11_add_module(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE ${library})
+    install(TARGETS ${name} DESTINATION ${site}/${package})
+    if(OTFSPRED_IN_PLACE)
+        set_target_properties(${name} PROPERTIES
+                              LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${package})
+    endif()
+endfunction()
+
+file(GLOB dsp_bindings CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/bindings/*.cc)
+add_extension(_dsp otfspred otfspred-dsp ${dsp_bindings})
+
+if(OTFSPRED_BLOCKS)
+    add_extension(otfspred_python gnuradio/otfspred gnuradio-otfspred
+                  gnuradio/otfspred/bindings/module.cc)
+    if(NOT SKBUILD)
+        set_property(TARGET otfspred_python APPEND
+                     PROPERTY INSTALL_RPATH ${CMAKE_INSTALL_FULL_LIBDIR})
+    endif()
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/grc/ DESTINATION ${share}/gnuradio/grc/blocks)
+    install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples/ DESTINATION ${share}/gnuradio/examples/otfspred
+            FILES_MATCHING PATTERN *.grc PATTERN __pycache__ EXCLUDE)
+endif()
