@@ -1,0 +1,71 @@
+id: otfspred_ber_counter
+label: BER Counter
+category: '[OTFS Prediction]'
+flags: [python]
+
+parameters:
+-   id: frame
+    label: Frame
+    dtype: raw
+    default: otfspred.frame()
+    hide: part
+-   id: label
+    label: Label
+    dtype: string
+    default: '"link"'
+-   id: report
+    label: Print at Exit
+    dtype: bool
+    default: 'True'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: part
+-   id: window
+    label: Window (frames)
+    dtype: int
+    default: '200'
+    hide: part
+
+inputs:
+-   label: llr
+    domain: stream
+    dtype: float
+-   label: sent
+    domain: stream
+    dtype: byte
+
+outputs:
+-   label: ber
+    domain: stream
+    dtype: float
+    optional: true
+
+asserts:
+- ${ isinstance(frame, otfspred.frame) }
+- ${ window >= 1 }
+
+templates:
+    imports: |-
+        import atexit
+        from gnuradio import otfspred
+    make: |-
+        otfspred.ber_counter(${frame}, ${label}, ${window})
+        % if report():
+        atexit.register(self.${id}.report)
+        % endif
+
+documentation: |-
+    Counts the errors in a receiver's LLRs, start-up frames included.
+
+    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Print at Exit: prints the label, the BER and the counts of the whole run when the program \
+    ends.
+
+    Input llr: frame.bits a frame; positive means 1.
+    Input sent: the transmitted bits, one a byte.
+    Output ber: one value a frame, the BER over the last Window frames, for a Number Sink. It \
+    reads low until that many have passed.
+
+    Tags are dropped.
+
+file_format: 1

@@ -1,0 +1,75 @@
+id: otfspred_channel_estimator
+label: Channel Estimator
+category: '[OTFS Prediction]'
+flags: [python]
+
+parameters:
+-   id: frame
+    label: Frame
+    dtype: raw
+    default: otfspred.frame()
+    hide: part
+-   id: covariance
+    label: Covariance Port
+    dtype: bool
+    default: 'True'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: part
+-   id: doppler_key
+    label: Doppler Tag Key
+    dtype: string
+    default: '"max_doppler"'
+    hide: part
+-   id: snr_key
+    label: SNR Tag Key
+    dtype: string
+    default: '"snr"'
+    hide: part
+
+inputs:
+-   label: in
+    domain: stream
+    dtype: complex
+
+outputs:
+-   label: csi
+    domain: stream
+    dtype: complex
+    vlen: ${ frame.csi_length }
+-   label: cov
+    domain: stream
+    dtype: complex
+    vlen: ${ frame.covariance_length }
+    hide: ${ not covariance }
+
+asserts:
+- ${ isinstance(frame, otfspred.frame) }
+- ${ doppler_key != '' }
+- ${ snr_key != '' }
+- ${ doppler_key != snr_key }
+
+templates:
+    imports: from gnuradio import otfspred
+    make: otfspred.channel_estimator(${frame}, ${doppler_key}, ${snr_key})
+
+documentation: |-
+    Estimates each frame's channel from its pilot alone. It heads the feed-forward chain Channel \
+    Estimator -> Delay -> CSI Predictor -> Equalizer.
+    Both outputs go through a stock Delay block, set to the predictor's Horizon, with the vector \
+    lengths below.
+
+    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+
+    Input in: frame.samples samples a frame, starting on a frame.
+    Output csi: one vector of frame.csi_length a frame, Q Doppler coefficients for each of L \
+    taps. It is all zeros for a frame without a pilot.
+    Output cov: one vector of frame.covariance_length a frame, a Q x Q error covariance for each \
+    tap.
+
+    Tags: the maximum Doppler (Hz) and the SNR (dB) are estimated, unless the input is tagged \
+    with them under the two keys; such a tag holds until the next. Every output frame is tagged \
+    with the values in use. An rx_time tag realigns the frames after lost samples. Other tags \
+    pass on.
+
+file_format: 1

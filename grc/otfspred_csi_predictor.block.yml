@@ -1,0 +1,135 @@
+id: otfspred_csi_predictor
+label: CSI Predictor
+category: '[OTFS Prediction]'
+flags: [python]
+
+parameters:
+-   id: predictor
+    label: Predictor
+    dtype: enum
+    default: gpt2
+    options: [gpt2, hold, wiener, burg, folder]
+    option_labels: [GPT-2 (small), Hold, Wiener, Burg, Model folder]
+-   id: folder
+    label: Model Folder
+    dtype: dir_select
+    hide: ${ 'none' if predictor == 'folder' else 'all' }
+-   id: horizon
+    label: Horizon (frames)
+    dtype: int
+    default: '1'
+-   id: layout
+    label: CSI Layout
+    dtype: enum
+    default: frame
+    options: [frame, other]
+    option_labels: [OTFS Frame, Other receiver]
+    hide: part
+-   id: frame
+    label: Frame
+    dtype: raw
+    default: otfspred.frame()
+    hide: ${ 'part' if layout == 'frame' else 'all' }
+-   id: delay_taps
+    label: Delay Taps (L)
+    dtype: int
+    default: '10'
+    hide: ${ 'none' if layout == 'other' else 'all' }
+-   id: doppler_terms
+    label: Doppler Terms (Q)
+    dtype: int
+    default: '1'
+    hide: ${ 'none' if layout == 'other' else 'all' }
+-   id: frame_period
+    label: Frame Period (s)
+    dtype: real
+    default: 1e-3
+    hide: ${ 'none' if layout == 'other' else 'all' }
+-   id: covariance
+    label: Covariance Ports
+    dtype: enum
+    default: both
+    options: [both, input, output, neither]
+    option_labels: [Input and output, Input only, Output only, Neither]
+    hide: part
+-   id: doppler_key
+    label: Doppler Tag Key
+    dtype: string
+    default: '"max_doppler"'
+    hide: part
+
+inputs:
+-   label: csi
+    domain: stream
+    dtype: complex
+    vlen: ${ frame.csi_length if layout == 'frame' else delay_taps * doppler_terms }
+-   label: cov
+    domain: stream
+    dtype: complex
+    vlen: ${ frame.covariance_length if layout == 'frame' else delay_taps * doppler_terms**2 }
+    hide: ${ covariance not in ('both', 'input') }
+
+outputs:
+-   label: csi
+    domain: stream
+    dtype: complex
+    vlen: ${ frame.csi_length if layout == 'frame' else delay_taps * doppler_terms }
+-   label: cov
+    domain: stream
+    dtype: complex
+    vlen: ${ frame.covariance_length if layout == 'frame' else delay_taps * doppler_terms**2 }
+    hide: ${ covariance not in ('both', 'output') }
+
+asserts:
+- ${ predictor != 'folder' or folder != '' }
+- ${ layout == 'other' or isinstance(frame, otfspred.frame) }
+- ${ layout == 'frame' or delay_taps >= 1 }
+- ${ layout == 'frame' or 1 <= doppler_terms <= 64 }
+- ${ layout == 'frame' or 0 < frame_period < float('inf') }
+- ${ horizon >= 1 }
+- ${ horizon * (frame.doppler_terms if layout == 'frame' else doppler_terms) <= 4096 }
+- ${ doppler_key != '' }
+
+templates:
+    imports: from gnuradio import otfspred
+    make: |-
+        otfspred.csi_predictor(
+            % if layout == 'frame':
+            ${frame},
+            % else:
+            delay_taps=${delay_taps}, doppler_terms=${doppler_terms}, frame_period=${frame_period},
+            % endif
+            predictor=${folder if predictor == 'folder' else repr(str(predictor))},
+            horizon=${horizon}, doppler_key=${doppler_key})
+
+documentation: |-
+    Predicts the delay-Doppler channel. Output item i is for the frame Horizon after the one \
+    that input item i describes.
+
+    Predictor:
+    - GPT-2 (gpt2): a small GPT-2 (2 layers, width 64) trained on channels alone, with no \
+    language pretraining. It gives the Doppler spectrum for a Wiener filter, and ships with the \
+    module.
+    - Hold: no prediction; the latest sample stands for the future.
+    - Wiener: a Wiener filter for the Jakes spectrum.
+    - Burg: a Wiener filter for an autoregressive spectrum, fitted to the history.
+    - Model folder: a model that "otfspred train" wrote.
+    Horizon: must equal that of the Equalizer and of CSI Feedback. In feed-forward, delay both \
+    inputs by Horizon items with stock Delay blocks.
+    CSI Layout: from an OTFS Frame block, whose ID goes in Frame, or from the three settings \
+    below, for another receiver.
+    - Delay Taps, Doppler Terms: L and Q. Q = 1 is one gain per tap per frame.
+    - Frame Period: the time between items, prefixes included.
+
+    Input and output csi: one vector of L x Q a frame, tap after tap. A tap's Q coefficients are \
+    c[q] = mean over i of h(t_i) exp(-2 pi j (q - Q // 2) t_i), from its gains h at t_i = (i + \
+    1/2) / Q frame periods. The phase must be continuous between items. All zeros or NaN mean \
+    "nothing known".
+    Input and output cov: one vector of L x Q x Q a frame, each tap's error covariance. Without \
+    the input, the error is estimated.
+
+    Tags: the Doppler tag on the csi input gives the maximum Doppler in Hz; without a usable \
+    one, it is estimated. An rx_time tag that shows a break clears the history. Tags pass from \
+    csi input to csi output.
+
+file_format: 1

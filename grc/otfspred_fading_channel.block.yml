@@ -1,0 +1,117 @@
+id: otfspred_fading_channel
+label: Fading Channel
+category: '[OTFS Prediction]'
+flags: [python]
+
+parameters:
+-   id: frame
+    label: Frame
+    dtype: raw
+    default: otfspred.frame()
+    hide: part
+-   id: source
+    label: Source
+    dtype: enum
+    default: scenario
+    options: [scenario, file]
+    option_labels: [Scenario, Channel file]
+    hide: part
+-   id: scenario
+    label: Scenario
+    dtype: enum
+    default: uma-nlos
+    options: [uma-nlos, uma-los, rma-nlos, rma-los, hst-single, hst-sfn, hst-dps, jakes, awgn]
+    option_labels: [UMa NLOS, UMa LOS, RMa NLOS, RMa LOS, HST single tap, HST SFN, HST DPS,
+        Jakes, AWGN]
+    hide: ${ 'none' if source == 'scenario' else 'all' }
+-   id: file
+    label: File
+    dtype: file_open
+    hide: ${ 'none' if source == 'file' else 'all' }
+-   id: speed
+    label: Speed (km/h)
+    dtype: real
+    default: '500'
+    hide: ${ 'none' if source == 'scenario' and scenario != 'awgn' else 'all' }
+-   id: snr
+    label: SNR (dB)
+    dtype: real
+    default: '24'
+-   id: link
+    label: Link
+    dtype: int
+    default: '0'
+-   id: seed
+    label: Seed
+    dtype: int
+    default: '1'
+    hide: part
+-   id: true_csi
+    label: True CSI Port
+    dtype: bool
+    default: 'False'
+    options: ['True', 'False']
+    option_labels: ['Yes', 'No']
+    hide: part
+
+inputs:
+-   label: in
+    domain: stream
+    dtype: complex
+
+outputs:
+-   label: out
+    domain: stream
+    dtype: complex
+-   label: csi
+    domain: stream
+    dtype: complex
+    vlen: ${ frame.csi_length }
+    hide: ${ not true_csi }
+
+asserts:
+- ${ isinstance(frame, otfspred.frame) }
+- ${ source != 'file' or file != '' }
+- ${ source == 'file' or 0 <= speed < float('inf') }
+- ${ snr >= -100 }
+- ${ link >= 0 }
+- ${ seed >= 0 }
+
+templates:
+    imports: from gnuradio import otfspred
+    make: |-
+        % if source == 'file':
+        otfspred.channel_replay(${frame}, ${file}, snr=${snr}, seed=${seed}, link=${link})
+        % else:
+        otfspred.fading_channel(${frame}, '${scenario}', speed=${speed}, snr=${snr}, seed=${seed}, link=${link})
+        % endif
+    callbacks:
+    - set_speed(${speed})
+    - set_snr(${snr})
+
+documentation: |-
+    Time-varying multipath, with fractional delay and Doppler, and white noise.
+
+    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Source: a scenario runs without end. A channel file is replayed once at unit mean power, and \
+    the flowgraph ends with it.
+    Scenario:
+    - UMa, RMa: 3GPP TR 38.901 urban and rural macro cells, without and with line of sight. \
+    Links 0 to 15 of seed 1 at 3 GHz ship with the module; other links need Sionna.
+    - HST: the high-speed train geometries of TS 38.101-4 annex B.3.
+    - Jakes: up to four Rayleigh taps. AWGN: noise alone.
+    File: an .npz with h (complex, [link, time, tap]), sample_period (s) and, if known, \
+    max_doppler (Hz).
+    Speed: can change while running. Above the frame's Max Speed, the block warns.
+    SNR: mean received power per sample over noise power, for input of unit mean power. Can \
+    change while running.
+    Link, Seed: choose the channel and the noise. The shipped model was trained on none of these \
+    links.
+
+    Input in, output out: samples at frame.sample_rate, in whole frames.
+    Output csi: the noise-free CSI, one vector of frame.csi_length a frame. It is for displays \
+    and for the Perfect CSI receiver.
+
+    Tags pass on. None is added, so a receiver has to estimate the Doppler and the SNR.
+
+file_format: 1

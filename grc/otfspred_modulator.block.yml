@@ -1,0 +1,42 @@
+id: otfspred_modulator
+label: OTFS Modulator
+category: '[OTFS Prediction]'
+flags: [python]
+
+parameters:
+-   id: frame
+    label: Frame
+    dtype: raw
+    default: otfspred.frame()
+    hide: part
+
+inputs:
+-   label: bits
+    domain: stream
+    dtype: byte
+
+outputs:
+-   label: out
+    domain: stream
+    dtype: complex
+
+asserts:
+- ${ isinstance(frame, otfspred.frame) }
+
+templates:
+    imports: from gnuradio import otfspred
+    make: otfspred.modulator(${frame})
+
+documentation: |-
+    Maps bits to Gray-coded QAM on the delay-Doppler grid, adds the pilot, and makes zero-padded \
+    OTFS frames.
+
+    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+
+    Input bits: one bit a byte, most significant first, frame.bits a frame. A byte above 1 ends \
+    the flowgraph with an error.
+    Output out: frame.samples samples a frame, at frame.sample_rate and unit mean power.
+
+    Tags move to the same place in the output frame. An incomplete last frame is dropped.
+
+file_format: 1

@@ -1,0 +1,125 @@
+id: otfspred_receiver
+label: OTFS Receiver
+category: '[OTFS Prediction]'
+flags: [python]
+
+parameters:
+-   id: frame
+    label: Frame
+    dtype: raw
+    default: otfspred.frame()
+    hide: part
+-   id: receiver
+    label: Receiver
+    dtype: enum
+    default: predicted
+    options: [pilot-only, data-aided, predicted, perfect]
+    option_labels: [Pilot only, Data aided, Predicted, Perfect CSI]
+-   id: predictor
+    label: Predictor
+    dtype: enum
+    default: gpt2
+    options: [gpt2, hold, wiener, burg, folder]
+    option_labels: [GPT-2 (small), Hold, Wiener, Burg, Model folder]
+    hide: ${ 'none' if receiver == 'predicted' else 'all' }
+-   id: folder
+    label: Model Folder
+    dtype: dir_select
+    hide: ${ 'none' if receiver == 'predicted' and predictor == 'folder' else 'all' }
+-   id: rounds
+    label: Rounds
+    dtype: int
+    default: '5'
+-   id: horizon
+    label: Horizon (frames)
+    dtype: int
+    default: '1'
+    hide: ${ 'none' if receiver == 'predicted' else 'all' }
+-   id: doppler_key
+    label: Doppler Tag Key
+    dtype: string
+    default: '"max_doppler"'
+    hide: part
+-   id: snr_key
+    label: SNR Tag Key
+    dtype: string
+    default: '"snr"'
+    hide: part
+
+inputs:
+-   label: in
+    domain: stream
+    dtype: complex
+-   label: csi
+    domain: stream
+    dtype: complex
+    vlen: ${ frame.csi_length }
+    hide: ${ receiver != 'perfect' }
+
+outputs:
+-   label: bits
+    domain: stream
+    dtype: byte
+    optional: true
+-   label: llr
+    domain: stream
+    dtype: float
+    optional: true
+-   label: sym
+    domain: stream
+    dtype: complex
+    optional: true
+-   label: refined
+    domain: stream
+    dtype: complex
+    vlen: ${ frame.csi_length }
+    optional: true
+
+asserts:
+- ${ isinstance(frame, otfspred.frame) }
+- ${ 1 <= rounds <= 100 }
+- ${ receiver != 'predicted' or predictor != 'folder' or folder != '' }
+- ${ receiver != 'predicted' or 1 <= horizon <= 4096 // frame.doppler_terms }
+- ${ doppler_key != '' }
+- ${ snr_key != '' }
+- ${ doppler_key != snr_key }
+
+templates:
+    imports: from gnuradio import otfspred
+    make: |-
+        otfspred.receiver(
+            ${frame}, '${receiver}', rounds=${rounds},
+            % if receiver == 'predicted':
+            predictor=${folder if predictor == 'folder' else repr(str(predictor))}, horizon=${horizon},
+            % endif
+            doppler_key=${doppler_key}, snr_key=${snr_key})
+
+documentation: |-
+    The whole receiver in one block. Set to Predicted, it holds the closed loop of Equalizer, \
+    CSI Feedback and CSI Predictor.
+
+    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Receiver: where knowledge of the channel comes from.
+    - Pilot only: an LMMSE estimate from this frame's pilot; with none, the latest estimate.
+    - Data aided: that, refined from this frame's soft decisions.
+    - Predicted: the same, starting from a predicted prior.
+    - Perfect CSI: the CSI input, taken as true.
+    Rounds: the most detection passes in a frame, 1 to 100.
+    Predictor: GPT-2 is a small GPT-2 (2 layers, width 64) trained on channels alone, with no \
+    language pretraining. See CSI Predictor for the others.
+    Horizon: how many frames ahead the loop predicts.
+
+    Input in: frame.samples samples a frame, starting on a frame.
+    Input csi: for Perfect CSI, the Fading Channel's true CSI.
+    Output bits: one bit a byte, frame.bits a frame.
+    Output llr: as many. Positive means 1, most significant bit first; 0 means unknown.
+    Output sym: the equalized data symbols, frame.symbols a frame.
+    Output refined: the channel after the last round, one vector of frame.csi_length a frame.
+    Any output may be left open.
+
+    Tags: the maximum Doppler (Hz) and the SNR (dB) are estimated, unless the input is tagged \
+    with them under the two keys; such a tag holds until the next. Every output frame is tagged \
+    with the values in use. An rx_time tag realigns the frames after lost samples. Other tags \
+    pass on.
+
+file_format: 1

@@ -1,0 +1,53 @@
+id: otfspred_tap_course
+label: Tap Course
+category: '[OTFS Prediction]'
+flags: [python]
+
+parameters:
+-   id: frame
+    label: Frame
+    dtype: raw
+    default: otfspred.frame()
+    hide: part
+-   id: tap
+    label: Tap
+    dtype: int
+    default: '0'
+-   id: points
+    label: Points a Frame
+    dtype: int
+    default: '32'
+    hide: part
+
+inputs:
+-   label: csi
+    domain: stream
+    dtype: complex
+    vlen: ${ frame.csi_length }
+
+outputs:
+-   label: gain
+    domain: stream
+    dtype: complex
+
+asserts:
+- ${ isinstance(frame, otfspred.frame) }
+- ${ 0 <= tap < frame.delay_taps }
+- ${ 1 <= points <= 256 }
+
+templates:
+    imports: from gnuradio import otfspred
+    make: otfspred.tap_course(${frame}, ${tap}, ${points})
+
+documentation: |-
+    Turns CSI into the gain of one delay tap over time, for a Time Sink.
+
+    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Tap: its delay in samples, 0 to L - 1.
+
+    Input csi: one vector of frame.csi_length a frame.
+    Output gain: equally spaced values, at a sample rate of Points a Frame / frame.period.
+
+    Tags are dropped.
+
+file_format: 1

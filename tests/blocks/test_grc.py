@@ -1,0 +1,242 @@
+"""The block descriptions, as GNU Radio Companion loads, checks and generates them."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from gnuradio.grc.core import schema_checker
+from gnuradio.grc.core.platform import Platform
+
+from gnuradio import gr, otfspred
+from otfspred.channels import ChannelFile
+from otfspred.channels.scenarios import SCENARIOS
+from otfspred.predictors import PREDICTORS, model_folder
+
+GRC = Path(__file__).parents[2] / "grc"
+FILES = {path.name.removeprefix("otfspred_").split(".")[0]: path for path in GRC.glob("*.yml")}
+BLOCKS = sorted(FILES)
+STREAM_BLOCKS = [name for name in BLOCKS if name != "frame"]
+
+
+@pytest.fixture(scope="module")
+def platform():
+    version = (gr.major_version(), gr.api_version(), gr.minor_version())
+    loaded = Platform(
+        version=gr.version(), version_parts=version, prefs=gr.prefs(), install_prefix=gr.prefix()
+    )
+    loaded.build_library([*loaded.config.block_paths, str(GRC)])
+    return loaded
+
+
+class Canvas:
+    def __init__(self, platform, folder):
+        self.platform, self.folder = platform, folder
+        self.graph = platform.make_flow_graph()
+        self.set(self.graph.options_block, id="canvas", generate_options="no_gui")
+
+    def set(self, block, **values):
+        for key, value in values.items():
+            block.params[key].set_value(value)
+        self.graph.rewrite()
+        return block
+
+    def add(self, name, id="block", **values):
+        key = f"otfspred_{name}" if name in FILES else name
+        return self.set(self.graph.new_block(key), id=id, **values)
+
+    def errors(self):
+        """All but those of open ports."""
+        self.graph.validate()
+        found = [message for _, message in self.graph.iter_error_messages()]
+        return [message for message in found if message != "Port is not connected."]
+
+    def build(self):
+        assert self.errors() == []
+        generator = self.platform.Generator(self.graph, str(self.folder))
+        generator.write()
+        return runpy.run_path(generator.file_path)["canvas"]()
+
+
+@pytest.fixture
+def canvas(platform, tmp_path):
+    return Canvas(platform, tmp_path)
+
+
+def choices(name):
+    """The defaults, then each other option of each menu that needs no path."""
+    yield {}
+    for parameter in yaml.safe_load(FILES[name].read_text())["parameters"]:
+        for option in parameter.get("options", []):
+            if option not in (parameter["default"], "file", "folder"):
+                yield {parameter["id"]: option}
+
+
+def labels(ports):
+    return " ".join(port.name for port in ports if port.domain == "stream")
+
+
+def test_every_public_block_is_described():
+    not_blocks = {"doppler_shift", "raise_on_failure", "channel_replay"}
+    assert set(BLOCKS) == set(otfspred.__all__) - not_blocks
+
+
+@pytest.mark.parametrize("name", BLOCKS)
+def test_is_well_formed_and_documented(canvas, name):
+    checker = schema_checker.Validator(schema_checker.BLOCK_SCHEME)
+    assert checker.run(yaml.safe_load(FILES[name].read_text())), checker.messages
+    block = canvas.add(name)
+    assert block.category == ["OTFS Prediction"]
+    assert block.asserts
+    text = block.documentation[""].lower()
+    assert len(text) > 200
+    for ports, side in ((block.sinks, "input"), (block.sources, "output")):
+        for port in ports:
+            kind = "message" if port.domain == "message" else side
+            assert f"{kind} {port.name}" in text.replace("input and output", side)
+
+
+def test_menus_offer_what_the_library_has(canvas):
+    assert set(canvas.add("fading_channel", "a").params["scenario"].options) == set(SCENARIOS)
+    for name in ("csi_predictor", "receiver"):
+        block = canvas.add(name, name)
+        assert set(block.params["predictor"].options) == {*PREDICTORS, "folder"}
+        assert "no language pretraining" in block.documentation[""]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"), [(n, values) for n in STREAM_BLOCKS for values in choices(n)], ids=str
+)
+def test_ports_match_the_generated_block(canvas, monkeypatch, name, values):
+    monkeypatch.setattr("atexit.register", lambda function: function)
+    if values:  # the defaults must work alone; the rest get a frame with other vector lengths
+        canvas.add("frame", "frame", delay_taps=7, max_speed=300)
+        values = {"frame": "frame", **values}
+    block = canvas.add(name, **values)
+    made = canvas.build().block
+    for ports, signature in (
+        (block.active_sinks, made.input_signature()),
+        (block.active_sources, made.output_signature()),
+    ):
+        streams = [port for port in ports if port.domain == "stream"]
+        assert [port.key for port in streams] == [str(i) for i in range(len(streams))]
+        assert signature.min_streams() <= len(streams) <= signature.max_streams()
+        for i, port in enumerate(streams):
+            assert port.item_size == signature.sizeof_stream_item(i)
+            # Only a hierarchical block can have a hole among its connections.
+            assert not port.optional or isinstance(made, gr.hier_block2)
+
+
+def test_frame_defaults_are_the_librarys(canvas):
+    canvas.add("frame", "frame")
+    assert canvas.build().frame.settings() == otfspred.frame().settings()
+
+
+def test_every_frame_setting_arrives(canvas):
+    settings = {
+        "delay_bins": 48,
+        "doppler_bins": 32,
+        "subcarrier_spacing": 30e3,
+        "delay_taps": 6,
+        "carrier_frequency": 2e9,
+        "max_speed": 350,
+        "modulation": "qpsk",
+        "pilot": "guarded",
+        "pilot_energy": 0.1,
+        "pilot_period": 2,
+        "sync_samples": 16,
+    }
+    canvas.add("frame", "frame", **settings)
+    assert canvas.graph.namespace["frame"].settings() == settings
+    assert canvas.build().frame.settings() == settings
+
+
+def test_a_variable_may_be_named_after_a_setting(canvas):
+    canvas.add("frame", "frame")
+    canvas.add("variable", "max_speed", value="frame.max_speed")
+    assert canvas.build().max_speed == otfspred.frame().max_speed
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "inputs", "outputs"),
+    [
+        ("equalizer", {}, "in csi cov", "llr"),
+        ("equalizer", {"covariance": False, "outputs": "symbols"}, "in csi", "llr sym"),
+        ("equalizer", {"receiver": "perfect", "outputs": "refined"}, "in csi", "llr sym refined"),
+        ("equalizer", {"receiver": "data-aided"}, "in", "llr"),
+        ("csi_predictor", {"covariance": "output"}, "csi", "csi cov"),
+        ("csi_predictor", {"covariance": "input"}, "csi cov", "csi"),
+        ("fading_channel", {"true_csi": True}, "in", "out csi"),
+    ],
+)
+def test_only_ports_that_apply_are_shown(canvas, name, values, inputs, outputs):
+    block = canvas.add(name, **values)
+    assert (labels(block.active_sinks), labels(block.active_sources)) == (inputs, outputs)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        *[(name, {"frame": "64"}) for name in STREAM_BLOCKS],
+        ("frame", {"delay_taps": 64}),
+        ("frame", {"doppler_bins": 1}),
+        ("frame", {"subcarrier_spacing": 0}),
+        ("frame", {"pilot_energy": 1}),
+        ("frame", {"pilot_period": 0}),
+        ("frame", {"sync_samples": -1}),
+        ("fading_channel", {"speed": -1}),
+        ("fading_channel", {"snr": "float('nan')"}),
+        ("fading_channel", {"link": -1}),
+        ("fading_channel", {"source": "file", "file": ""}),
+        ("channel_estimator", {"snr_key": "max_doppler"}),
+        ("equalizer", {"rounds": 0}),
+        ("equalizer", {"horizon": -1}),
+        ("csi_feedback", {"horizon": 0}),
+        ("csi_predictor", {"horizon": 0}),
+        ("csi_predictor", {"horizon": 5000}),
+        ("csi_predictor", {"predictor": "folder", "folder": ""}),
+        ("csi_predictor", {"layout": "other", "doppler_terms": 65}),
+        ("csi_predictor", {"layout": "other", "frame_period": 0}),
+        ("receiver", {"rounds": 101}),
+        ("receiver", {"horizon": 0}),
+        ("ber_counter", {"window": 0}),
+        ("tap_course", {"tap": 10}),
+        ("delay_doppler_map", {"span": 0}),
+    ],
+    ids=str,
+)
+def test_a_bad_value_trips_an_assert_that_names_it(canvas, name, values):
+    canvas.add(name, **values)
+    culprit = list(values)[-1]
+    assert any(error.startswith("Assertion") and culprit in error for error in canvas.errors())
+
+
+def test_a_frame_that_the_library_refuses_shows_its_reason(canvas):
+    canvas.add("frame", max_speed=5000)
+    assert any("lower max_speed" in error for error in canvas.errors())
+
+
+AWKWARD = 'it\'s a "name" \\n ${x}'
+
+
+@pytest.mark.parametrize("name", ["csi_predictor", "receiver"])
+def test_a_model_folder_and_a_key_arrive_as_text(canvas, tmp_path, monkeypatch, name):
+    folder = tmp_path / AWKWARD
+    folder.symlink_to(model_folder.SHIPPED)
+    canvas.add(name, predictor="folder", folder=folder, doppler_key=AWKWARD)
+    canvas.build()
+    monkeypatch.setattr(otfspred, name, lambda *_, **given: given)
+    given = canvas.build().block
+    assert (given["predictor"], given["doppler_key"]) == (str(folder), AWKWARD)
+
+
+def test_a_channel_file_is_replayed(canvas, tmp_path):
+    path = tmp_path / f"{AWKWARD}.npz"
+    ChannelFile(np.ones((1, 64, 2), complex), 1e-4).write(path)
+    block = canvas.add("fading_channel", source="file", file=path)
+    assert block.params["scenario"].hide == block.params["speed"].hide == "all"
+    canvas.build()
+    path.unlink()
+    with pytest.raises(FileNotFoundError):
+        canvas.build()
