@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <vector>
+
+namespace gr::otfspred
+{
+
+/// Rays along a track, linear between knots. After the last knot the track starts over,
+/// while every ray's phase runs on.
+struct ray_table {
+    int taps = 0;
+    std::vector<double> distance; ///< [knot], in wavelengths, rising from 0
+    std::vector<float> cosine;    ///< [knot][ray]: Doppler over the maximum Doppler
+    std::vector<float> amplitude; ///< [knot][tap][ray]
+    std::vector<float> phase;     ///< [ray], in cycles, at the start
+};
+
+} // namespace gr::otfspred

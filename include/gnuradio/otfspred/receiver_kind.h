@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <string>
+
+namespace gr::otfspred
+{
+
+/// Where an equalizer's knowledge of the channel comes from.
+enum class receiver_kind {
+    pilot_only, ///< this frame's pilot
+    data_aided, ///< that, refined from this frame's soft decisions
+    predicted,  ///< the same, starting from a prior
+    perfect     ///< CSI that is taken as true
+};
+
+/// From "pilot-only", "data-aided", "predicted" or "perfect".
+receiver_kind parse_receiver_kind(const std::string& name);
+
+} // namespace gr::otfspred

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "module.h"
+
+#include "ray_renderer.h"
+#include "require.h"
+
+using namespace gr::otfspred;
+using namespace py::literals;
+
+namespace
+{
+
+template <typename T>
+std::vector<T> flat(const array<T>& values)
+{
+    return {values.data(), values.data() + values.size()};
+}
+
+} // namespace
+
+void bind_channel(py::module_& m)
+{
+    py::class_<ray_table>(m, "RayTable")
+        .def(py::init([](const array<double>& distance, const array<float>& cosine,
+                         const array<float>& amplitude, const array<float>& phase) {
+                 return ray_table{int(amplitude.shape(1)), flat(distance), flat(cosine),
+                                  flat(amplitude), flat(phase)};
+             }),
+             "distance"_a, "cosine"_a, "amplitude"_a, "phase"_a);
+
+    m.def(
+        "render",
+        [](const ray_table& table, double step, int count) {
+            dsp::require(std::isfinite(step) && step >= 0 && count >= 0,
+                         "the step and the count must be 0 or more");
+            dsp::ray_renderer renderer(table);
+            dsp::row_major<dsp::cfloat> gains(count, table.taps);
+            for (auto row : gains.rowwise())
+                renderer.next(step, row.data());
+            return gains;
+        },
+        "table"_a, "step"_a, "count"_a, "[count, tap] gains, `step` wavelengths apart.");
+}

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "channel_fit.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gr::otfspred::dsp
+{
+
+channel_fit::channel_fit(const frame& frame)
+    : d_pilot_row(frame.pilot_row()),
+      d_samples(frame.grid_size()),
+      d_channel(frame),
+      d_posterior(frame.doppler_terms()),
+      d_priors(frame.delay_taps(), tap_prior(frame.doppler_terms())),
+      d_evidence(frame.delay_taps(), {d_posterior.covariance.real(), d_posterior.mean}),
+      d_order(frame.delay_taps())
+{
+}
+
+bool channel_fit::set_prior(const channel_belief& prior)
+{
+    for (size_t tap = 0; tap < d_priors.size(); ++tap)
+        if (!d_priors[tap].set(prior[tap]))
+            return false;
+    return true;
+}
+
+void channel_fit::measure_pilot(const grid& received, const slot_belief& sent, float noise)
+{
+    d_channel.explain(received, sent.mean);
+    d_channel.weigh_for_estimation(sent, noise);
+    for (size_t tap = 0; tap < d_priors.size(); ++tap)
+        d_channel.measure(tap, sent.mean, d_pilot_row, d_evidence[tap]);
+}
+
+double channel_fit::score()
+{
+    double sum = 0;
+    for (size_t tap = 0; tap < d_priors.size(); ++tap)
+        sum += d_priors[tap].score(d_evidence[tap]);
+    return sum;
+}
+
+void channel_fit::join()
+{
+    for (size_t tap = 0; tap < d_priors.size(); ++tap) {
+        d_priors[tap].join(d_evidence[tap], d_posterior);
+        d_channel.set(tap, d_posterior);
+    }
+}
+
+double channel_fit::refine(const grid& received, const slot_belief& sent, float noise)
+{
+    // The least certain tap goes first, as its error disturbs the others most.
+    const auto error = [&](int tap) { return d_channel.belief()[tap].covariance.trace().real(); };
+    std::iota(d_order.begin(), d_order.end(), 0);
+    std::sort(d_order.begin(), d_order.end(), [&](int a, int b) { return error(a) > error(b); });
+
+    d_channel.explain(received, sent.mean);
+    d_channel.weigh_for_estimation(sent, noise);
+    for (int tap : d_order) {
+        d_channel.measure(tap, sent.mean, 0, d_evidence[tap]);
+        d_priors[tap].join(d_evidence[tap], d_posterior);
+        d_channel.update(tap, d_posterior, sent.mean);
+    }
+    return d_channel.misfit() / d_samples;
+}
+
+void channel_fit::without_prior(int tap, double variance, tap_belief& estimate)
+{
+    d_priors[tap].set_white(variance);
+    d_priors[tap].join(d_evidence[tap], estimate);
+}
+
+} // namespace gr::otfspred::dsp

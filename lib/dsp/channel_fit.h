@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "slot_channel.h"
+#include "tap_prior.h"
+
+namespace gr::otfspred::dsp
+{
+
+/// The LMMSE estimate of a frame's channel, from a prior and what is believed to have been sent.
+/// Taps are fitted one at a time: random data leaves them nearly orthogonal.
+class channel_fit
+{
+public:
+    explicit channel_fit(const frame& frame);
+
+    slot_channel& channel() { return d_channel; }
+
+    /// False if a covariance is not positive semi-definite.
+    bool set_prior(const channel_belief& prior);
+
+    /// Reads the pilot, with the data around it as interference through the present channel.
+    void measure_pilot(const grid& received, const slot_belief& sent, float noise);
+
+    /// The log-likelihood of the last measurement under the prior, up to a constant.
+    double score();
+
+    /// Sets the channel from the prior and the last measurement.
+    void join();
+
+    /// Measures and joins with the whole frame. Returns the residual's power over the expected.
+    double refine(const grid& received, const slot_belief& sent, float noise);
+
+    /// The last measurement of a tap under a white prior instead. Spends the tap's prior.
+    void without_prior(int tap, double variance, tap_belief& estimate);
+
+private:
+    int d_pilot_row, d_samples;
+    slot_channel d_channel;
+    tap_belief d_posterior;
+    std::vector<tap_prior> d_priors;
+    std::vector<tap_evidence> d_evidence;
+    std::vector<int> d_order;
+};
+
+} // namespace gr::otfspred::dsp

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "otfs.h"
+#include "slot_channel.h"
+#include "slot_lmmse.h"
+
+namespace gr::otfspred::dsp
+{
+
+/// Expectation propagation between the slots' LMMSE solve and the QAM symbols. The DFT between
+/// the two mixes each delay row, so a row's messages share one variance.
+class detector
+{
+public:
+    explicit detector(const frame& frame);
+
+    /// Starts frame `index` with nothing known about its data.
+    void start(uint64_t index);
+
+    /// One pass: solves the slots under the channel, then tells them what the symbols imply.
+    void pass(const grid& received, slot_channel& channel, float noise);
+
+    /// What the symbols' alphabet says about the slots. Its error is independent of the noise.
+    slot_belief sent() const { return {*d_sent, d_sent_variance}; }
+
+    /// The symbols' mean posterior variance.
+    float doubt() const { return d_row_doubt.mean(); }
+
+    /// The last pass's LLRs and, unless null, its equalized symbols.
+    void write(float* llr, cfloat* symbols) const;
+
+private:
+    void solve_slots(const grid& received, slot_channel& channel, float noise);
+    void decide_symbols();
+    void renew_guess();
+    void build_slots();
+
+    frame d_frame;
+    uint64_t d_index = 0;
+    int d_passes = 0;
+    qam d_qam;
+    slot_lmmse d_lmmse;
+    slot_builder d_builder;
+    row_fft d_fft;
+    const grid* d_sent = nullptr;
+    // The messages to the slots (guess) and to the symbols (seen), at unit symbol energy.
+    grid d_guess, d_seen, d_mean;
+    Eigen::ArrayXf d_guess_variance, d_seen_variance, d_row_doubt, d_sent_variance;
+    plane d_variance;
+};
+
+} // namespace gr::otfspred::dsp

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "link_statistics.h"
+
+#include <Eigen/QR>
+#include <algorithm>
+#include <math.h>
+#include <numeric>
+
+namespace gr::otfspred::dsp
+{
+
+namespace
+{
+
+/// The CSI item and single precision hold a channel no better than this.
+constexpr double least_noise = 2e-5;
+
+} // namespace
+
+link_statistics::link_statistics(const frame& frame)
+    : d_frame(frame),
+      d_row(frame.doppler_bins()),
+      d_tap_power(frame.delay_taps()),
+      d_estimator(frame.delay_taps()),
+      d_samples(frame.delay_taps(), frame.doppler_terms()),
+      d_shape(frame.doppler_terms(), frame.doppler_terms()),
+      d_fading(frame.delay_taps(), tap_belief(frame.doppler_terms()))
+{
+    const int slots = frame.doppler_bins();
+    const Eigen::ArrayXd turns = Eigen::ArrayXd::LinSpaced(slots, 0, slots - 1) / slots;
+    const Eigen::VectorXcd pilot = (cdouble(0, two_pi * frame.pilot_column()) * turns).exp();
+    for (int tap = 0; tap < frame.delay_taps(); ++tap) {
+        const Eigen::MatrixXcd echo =
+            pilot.asDiagonal() * row_interpolator(frame, frame.pilot_row() + tap);
+        const Eigen::MatrixXcd space =
+            echo.householderQr().householderQ() * Eigen::MatrixXcd::Identity(slots, echo.cols());
+        d_pilot_space.push_back(space.adjoint());
+    }
+    reset();
+}
+
+void link_statistics::reset()
+{
+    given_doppler = given_snr = d_doppler = std::nullopt;
+    d_noise = d_mean_power = d_snr = {};
+    d_taps.assign(d_frame.delay_taps(), {});
+    d_estimator.reset();
+    d_frames = d_estimates_too_fast = 0;
+}
+
+void link_statistics::start_frame(const grid& received, double power, uint64_t index)
+{
+    d_power = power;
+    d_noise.forget(0.9);
+    d_snr.forget(0.98);
+    d_mean_power.forget(0.98);
+    for (average& tap : d_taps)
+        tap.forget(0.95);
+    read_pilot(received, index);
+    d_mean_power.add(power, 1);
+    d_snr.add(1 / noise() - 1, 1);
+    update_fading();
+}
+
+void link_statistics::read_pilot(const grid& received, uint64_t index)
+{
+    // A pilot row holds the tap in Q of its N dimensions, and noise and stray data in all.
+    const int slots = d_frame.doppler_bins(), terms = d_frame.doppler_terms();
+    const double pilot = std::pow(d_frame.pilot_amplitude(index), 2);
+    double stray = 0;
+    for (int tap = 0; tap < d_frame.delay_taps(); ++tap) {
+        for (int slot = 0; slot < slots; ++slot)
+            d_row[slot] = received.at(d_frame.pilot_row() + tap, slot);
+        d_projection.noalias() = d_pilot_space[tap] * d_row;
+        const double inside = d_projection.squaredNorm();
+        stray = std::max(d_row.squaredNorm() - inside, 0.0) / (slots - terms);
+        if (pilot > 0)
+            add_tap_power(tap, inside / pilot, stray * terms / pilot);
+    }
+    // No data reaches the last row. If it disagrees beyond all chance, the gain has changed.
+    stray = std::max(stray, least_noise);
+    const double ratio = stray * d_power / d_noise.value();
+    if (d_noise.weight > 0 && (slots - terms) * (ratio - 1 - std::log(ratio)) > 14)
+        d_noise = d_mean_power = {};
+    d_noise.add(stray * d_power, 1);
+}
+
+void link_statistics::add_tap_power(int tap, double measured, double noise)
+{
+    // The weight is the inverse variance of the measurement, fading included. It must not follow
+    // the measured value, or the mean would lean low.
+    const double expected = d_taps[tap].weight > 0 ? d_tap_power[tap] : measured;
+    d_taps[tap].add(measured - noise, 1 / std::pow(expected + noise + 1e-7, 2));
+}
+
+void link_statistics::add_channel(const channel_belief& estimate, bool with_data)
+{
+    const int terms = d_frame.doppler_terms();
+    for (int tap = 0; tap < d_frame.delay_taps(); ++tap) {
+        d_samples.row(tap) = std::sqrt(d_power) * estimate[tap].mean.transpose();
+        if (with_data)
+            add_tap_power(tap, estimate[tap].mean.squaredNorm() / terms,
+                          estimate[tap].covariance.trace().real() / terms);
+    }
+    d_estimator.push(d_samples);
+    if (++d_frames < 8 || d_frames % 4 == 0)
+        if (const auto cycles = d_estimator.estimate()) {
+            d_doppler = *cycles * terms / d_frame.period();
+            // The spectrum's window widens an edge by up to a fiftieth of the band.
+            const double limit = 1.1 * d_frame.max_doppler() + 0.02 * terms / d_frame.period();
+            d_estimates_too_fast = *d_doppler > limit ? d_estimates_too_fast + 1 : 0;
+        }
+}
+
+void link_statistics::add_gap() { d_estimator.reset(); }
+
+double link_statistics::noise() const
+{
+    const double power =
+        given_snr ? d_mean_power.value() / (1 + std::pow(10, *given_snr / 10)) : d_noise.value();
+    return std::clamp(power / d_power, least_noise, 1.0);
+}
+
+double link_statistics::snr() const
+{
+    return given_snr.value_or(10 * std::log10(std::max(d_snr.value(), 1e-3)));
+}
+
+double link_statistics::max_doppler() const
+{
+    const double limit = d_frame.max_doppler();
+    return std::min(given_doppler.value_or(d_doppler.value_or(limit)), limit);
+}
+
+bool link_statistics::too_fast() const
+{
+    return given_doppler ? *given_doppler > d_frame.max_doppler() : d_estimates_too_fast >= 16;
+}
+
+void link_statistics::update_fading()
+{
+    const int terms = d_frame.doppler_terms();
+    if (const double doppler = max_doppler(); doppler != d_shape_doppler) {
+        // A trace of the frame's whole band lets the estimate follow a rising speed.
+        const double step = two_pi * d_frame.period() / terms;
+        d_shape = Eigen::MatrixXd::NullaryExpr(terms, terms, [&](Eigen::Index i, Eigen::Index j) {
+            return j0(step * doppler * (i - j)) + 1e-3 * j0(step * d_frame.max_doppler() * (i - j));
+        });
+        d_shape_doppler = doppler;
+    }
+    // A power is taken no lower than a tenth of its uncertainty, and the powers add up to the
+    // frame's.
+    for (size_t tap = 0; tap < d_taps.size(); ++tap) {
+        const double uncertainty = d_taps[tap].weight > 0 ? 1 / std::sqrt(d_taps[tap].weight) : 1;
+        d_tap_power[tap] = std::max(d_taps[tap].value(), 0.1 * uncertainty);
+    }
+    const double scale =
+        std::max(1 - noise(), 0.1) / std::accumulate(d_tap_power.begin(), d_tap_power.end(), 0.0);
+    for (size_t tap = 0; tap < d_taps.size(); ++tap)
+        d_fading[tap].covariance = scale * d_tap_power[tap] * d_shape;
+}
+
+} // namespace gr::otfspred::dsp

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "csi.h"
+#include "doppler_estimator.h"
+
+#include <optional>
+
+namespace gr::otfspred::dsp
+{
+
+/// Noise, tap powers and Doppler, as the received frames show them. Frames come scaled to unit
+/// power, and so are all powers here.
+class link_statistics
+{
+public:
+    explicit link_statistics(const frame& frame);
+
+    void reset();
+
+    /// Takes a new frame that had the mean power `power` before scaling.
+    void start_frame(const grid& received, double power, uint64_t index);
+
+    /// The frame's unbiased channel estimate, in the end. `with_data` if more than the pilot
+    /// went into it.
+    void add_channel(const channel_belief& estimate, bool with_data);
+    void add_gap();
+
+    /// Values from tags, which replace the estimates from now on.
+    std::optional<double> given_doppler, given_snr;
+
+    double noise() const;
+    double snr() const; ///< dB
+
+    /// Hz, at most the frame's limit, which also stands in until the signal shows an edge.
+    double max_doppler() const;
+
+    /// Whether the Doppler was given, or keeps being measured, beyond the frame's limit.
+    bool too_fast() const;
+
+    /// What is known about the channel before a pilot: Jakes fading at the tracked powers.
+    const channel_belief& fading() const { return d_fading; }
+
+private:
+    /// A weighted mean that forgets.
+    struct average {
+        double sum = 0, weight = 0;
+        void add(double value, double its_weight)
+        {
+            sum += value * its_weight;
+            weight += its_weight;
+        }
+        void forget(double keep)
+        {
+            sum *= keep;
+            weight *= keep;
+        }
+        double value() const { return weight > 0 ? sum / weight : 0; }
+    };
+
+    void read_pilot(const grid& received, uint64_t index);
+    void add_tap_power(int tap, double measured, double noise);
+    void update_fading();
+
+    frame d_frame;
+    std::vector<Eigen::MatrixXcd> d_pilot_space; // per tap: orthonormal rows that its echo fills
+    Eigen::VectorXcd d_row, d_projection;
+    double d_power = 1;
+    average d_noise, d_mean_power, d_snr;
+    std::vector<average> d_taps;
+    std::vector<double> d_tap_power;
+    doppler_estimator d_estimator;
+    row_major<cdouble> d_samples;
+    int64_t d_frames = 0, d_estimates_too_fast = 0;
+    std::optional<double> d_doppler;
+    double d_shape_doppler = -1;
+    Eigen::MatrixXcd d_shape;
+    channel_belief d_fading;
+};
+
+} // namespace gr::otfspred::dsp

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "channel_fit.h"
+#include "detector.h"
+#include "link_statistics.h"
+
+#include <gnuradio/otfspred/receiver_kind.h>
+
+namespace gr::otfspred::dsp
+{
+
+/// Channel estimation and detection of one frame after another.
+class receiver
+{
+public:
+    receiver(const frame& frame, receiver_kind kind, int rounds);
+
+    void reset();
+
+    /// Samples were lost: what was learnt about the channel's course no longer holds.
+    void note_gap();
+
+    /// Estimates the channel from the pilot and the prior, both of which may be absent.
+    /// A frame that is silent or not finite gives results that are all zero.
+    void estimate(const cfloat* samples, uint64_t index, const cfloat* prior = nullptr,
+                  const cfloat* prior_covariance = nullptr);
+
+    /// Detects the frame last estimated, refining the channel if the kind allows.
+    /// `symbols` may be null.
+    void detect(float* llr, cfloat* symbols);
+
+    /// Ends the frame. Writes what it alone says about the channel, without the prior, so that a
+    /// predictor never gets its own output back as news. `covariance` may be null.
+    void finish(cfloat* csi, cfloat* covariance);
+
+    /// The best estimate of the frame's channel, prior included.
+    void write_channel(cfloat* csi);
+
+    link_statistics& statistics() { return d_statistics; }
+
+private:
+    bool refines() const;
+    bool take_prediction(const cfloat* prior, const cfloat* covariance);
+    void follow_gain();
+    void age_last_estimate();
+    void fit_pilot(bool has_prediction);
+    void track_prediction_error();
+
+    frame d_frame;
+    receiver_kind d_kind;
+    int d_rounds;
+    csi_codec d_codec;
+    link_statistics d_statistics;
+    channel_fit d_fit;
+    detector d_detector;
+
+    // The frame at hand. Everything is relative to its RMS, d_scale.
+    grid d_received;
+    uint64_t d_index = 0;
+    double d_scale = 0, d_noise = 1, d_misfit = 1;
+    bool d_usable = false, d_refined = false, d_bare_prediction = false;
+    channel_belief d_prediction, d_estimate;
+
+    channel_belief d_last; // the latest estimate, in the input's units
+    std::optional<uint64_t> d_last_index;
+    double d_prediction_error = 1; // of predictions that come without a covariance
+};
+
+} // namespace gr::otfspred::dsp

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Complex arithmetic on Highway vectors. Highway compiles a kernel file once per instruction
+// set and picks one at run time, so this header's guard toggles instead of holding.
+#if defined(OTFSPRED_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef OTFSPRED_SIMD_INL_H
+#undef OTFSPRED_SIMD_INL_H
+#else
+#define OTFSPRED_SIMD_INL_H
+#endif
+
+#include "types.h"
+
+#include <hwy/highway.h>
+
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::otfspred::dsp::HWY_NAMESPACE
+{
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using floats = hn::CappedTag<float, 16>;
+using vec = hn::Vec<floats>;
+constexpr int lanes = hn::MaxLanes(floats());
+
+HWY_INLINE vec load(const float* from) { return hn::LoadU(floats(), from); }
+HWY_INLINE void store(vec value, float* to) { hn::StoreU(value, floats(), to); }
+HWY_INLINE vec splat(float value) { return hn::Set(floats(), value); }
+HWY_INLINE float total(vec value) { return hn::GetLane(hn::SumOfLanes(floats(), value)); }
+
+struct cvec {
+    vec re, im;
+};
+
+HWY_INLINE cvec czero() { return {splat(0), splat(0)}; }
+HWY_INLINE cvec load(const grid& from, int at)
+{
+    return {load(from.re.data() + at), load(from.im.data() + at)};
+}
+HWY_INLINE void store(cvec value, grid& to, int at)
+{
+    store(value.re, to.re.data() + at);
+    store(value.im, to.im.data() + at);
+}
+HWY_INLINE cvec scaled(cvec a, vec by) { return {a.re * by, a.im * by}; }
+HWY_INLINE vec norm(cvec a) { return hn::MulAdd(a.re, a.re, a.im * a.im); }
+
+/// sum + a b, for a real a
+HWY_INLINE cvec add_product(cvec sum, vec a, cvec b)
+{
+    return {hn::MulAdd(a, b.re, sum.re), hn::MulAdd(a, b.im, sum.im)};
+}
+/// sum + a b
+HWY_INLINE cvec add_product(cvec sum, cvec a, cvec b)
+{
+    return {hn::NegMulAdd(a.im, b.im, hn::MulAdd(a.re, b.re, sum.re)),
+            hn::MulAdd(a.im, b.re, hn::MulAdd(a.re, b.im, sum.im))};
+}
+/// sum - a b
+HWY_INLINE cvec sub_product(cvec sum, cvec a, cvec b)
+{
+    return {hn::MulAdd(a.im, b.im, hn::NegMulAdd(a.re, b.re, sum.re)),
+            hn::NegMulAdd(a.im, b.re, hn::NegMulAdd(a.re, b.im, sum.im))};
+}
+/// sum + conj(a) b
+HWY_INLINE cvec add_conj_product(cvec sum, cvec a, cvec b)
+{
+    return {hn::MulAdd(a.im, b.im, hn::MulAdd(a.re, b.re, sum.re)),
+            hn::NegMulAdd(a.im, b.re, hn::MulAdd(a.re, b.im, sum.im))};
+}
+/// sum - conj(a) b
+HWY_INLINE cvec sub_conj_product(cvec sum, cvec a, cvec b)
+{
+    return {hn::NegMulAdd(a.im, b.im, hn::NegMulAdd(a.re, b.re, sum.re)),
+            hn::MulAdd(a.im, b.re, hn::NegMulAdd(a.re, b.im, sum.im))};
+}
+
+/// exp(j 2 pi cycles), for |cycles| <= 1
+HWY_INLINE cvec phasor(vec cycles)
+{
+    const vec angle = cycles * splat(two_pi);
+    return {hn::Cos(floats(), angle), hn::Sin(floats(), angle)};
+}
+
+} // namespace gr::otfspred::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "csi.h"
+
+#include <Eigen/Cholesky>
+#include <vector>
+
+namespace gr::otfspred::dsp
+{
+
+/// How an observed frame y sat with its prediction p, both whitened by the expected error.
+struct innovation {
+    double observed = 0;  ///< |y|^2
+    double predicted = 0; ///< |p|^2
+    cdouble cross = 0;    ///< p^H y
+};
+
+/// The exact Wiener predictor of one stationary tap that is seen in frames of Q samples, each
+/// frame with its own error covariance, and with any gaps. It grows the Cholesky factor of
+/// the observations' covariance by Q rows a frame.
+class wiener_filter
+{
+public:
+    explicit wiener_filter(int terms);
+
+    /// Forgets all frames. `autocorrelation[k]` is E h[n+k] conj(h[n]), and `noise` is the
+    /// power of a white error in every observation, on top of its own covariance.
+    void restart(const Eigen::Ref<const Eigen::VectorXcd>& autocorrelation, double noise);
+
+    /// Frames count from 0 at the restart, and must rise.
+    innovation observe(int frame, const cdouble* samples, const cdouble* covariance);
+    const tap_belief& predict(int frame);
+
+private:
+    cdouble correlation(int lag) const;
+
+    int d_terms, d_pitch;
+    Eigen::VectorXcd d_autocorrelation;
+    double d_noise = 0;
+    std::vector<int> d_times;        // of the observed samples
+    std::vector<cdouble> d_factor;   // lower triangle, row after row
+    std::vector<cdouble> d_whitened; // factor^-1 observations
+    std::vector<double> d_gain;      // factor^-1 E[observations frame^H], as [row][re, im][pitch]
+    std::vector<double> d_sums;
+    int d_predicted_frame = -1;
+    tap_belief d_prediction;
+    Eigen::LLT<Eigen::MatrixXcd> d_error;
+    Eigen::MatrixXcd d_pair;
+};
+
+} // namespace gr::otfspred::dsp
