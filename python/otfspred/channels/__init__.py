@@ -1,0 +1,7 @@
+"""Scenarios make tables of rays, one renderer turns them into fading, and files hold the result."""
+
+from .files import ChannelFile
+from .rays import Rays
+from .scenarios import SCENARIOS, Link
+
+__all__ = ["SCENARIOS", "ChannelFile", "Link", "Rays"]

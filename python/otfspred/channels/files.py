@@ -1,0 +1,128 @@
+"""Channel files: sampled tap gains, as `.npz` or `.npy`."""
+
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy.interpolate import make_interp_spline
+
+from .._dsp import Frame
+from ..arrays import Complex, Real
+from ..storage import replacing
+
+FORMAT_VERSION = 1
+AXES = ("link", "time", "tap")
+#: Cycles of the maximum Doppler per sample up to which a replay can fill in between samples.
+REPLAY_LIMIT = 0.3
+
+
+def _load(path: Path) -> dict[str, np.ndarray]:
+    try:
+        loaded = np.load(path, allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return {"h": loaded}
+        with loaded:
+            return dict(loaded)
+    except (ValueError, EOFError, zipfile.BadZipFile) as error:
+        raise ValueError(
+            f"{path} is not a whole .npz or .npy file of numbers (pickles are never loaded)"
+        ) from error
+
+
+def _choose(arrays: dict[str, np.ndarray], variable: str | None) -> np.ndarray:
+    candidates = [name for name, array in arrays.items() if array.ndim > 1]
+    if variable is None and ("h" in arrays or len(candidates) == 1):
+        variable = "h" if "h" in arrays else candidates[0]
+    if variable not in arrays:
+        held = ", ".join(f"{name} {list(array.shape)}" for name, array in arrays.items())
+        raise ValueError(f"name the channel's array with --variable; the file holds: {held}")
+    return arrays[variable]
+
+
+def _arrange(array: np.ndarray, axes: str | None) -> Complex:
+    names = [name.strip() for name in axes.split(",")] if axes else list(AXES)
+    if len(set(names)) < len(names) or not set(names) <= set(AXES) or "time" not in names:
+        raise ValueError(f"--axes names each of link, time and tap at most once, not {axes!r}")
+    if array.ndim != len(names):
+        raise ValueError(
+            f"the array's shape {list(array.shape)} is not [{', '.join(names)}]: "
+            "name its axes in order with --axes, such as --axes time,tap"
+        )
+    if not np.iscomplexobj(array) or array.size == 0:
+        raise ValueError(f"the channel must hold complex numbers, not {array.size} {array.dtype}")
+    absent = [name for name in AXES if name not in names]
+    array = array.reshape(array.shape + (1,) * len(absent))
+    return np.transpose(array, [(names + absent).index(name) for name in AXES])
+
+
+def _quantity(value: np.ndarray | float, name: str, sizes: tuple[int, ...]) -> Real:
+    array = np.ravel(value)
+    real = array.dtype.kind in "fiu"
+    if not real or array.size not in sizes or not np.all(np.isfinite(array) & (array >= 0)):
+        raise ValueError(f"{name} must be a finite number, 0 or more, not {value}")
+    return array.astype(float)
+
+
+@dataclass(frozen=True)
+class ChannelFile:
+    h: Complex  #: [link, time, tap]
+    sample_period: float  #: seconds
+    max_doppler: Real | None = None  #: [link], Hz
+
+    @classmethod
+    def read(
+        cls,
+        path: str | Path,
+        *,
+        variable: str | None = None,
+        axes: str | None = None,
+        sample_period: float | None = None,
+        max_doppler: float | None = None,
+    ) -> "ChannelFile":
+        """Reads a file. The arguments fill in, or override, what it says."""
+        arrays = _load(Path(path))
+        try:
+            if np.any(arrays.get("format_version", 0) > FORMAT_VERSION):
+                raise ValueError("it was written by a newer release")
+            h = _arrange(_choose(arrays, variable), axes)
+            period = arrays.get("sample_period") if sample_period is None else sample_period
+            if period is None or not np.all(period):
+                raise ValueError("it needs a sample_period above 0 (--sample-period, in seconds)")
+            doppler = arrays.get("max_doppler") if max_doppler is None else max_doppler
+            if doppler is not None:
+                doppler = np.resize(_quantity(doppler, "max_doppler", (1, len(h))), len(h))
+            return cls(h, _quantity(period, "sample_period", (1,)).item(), doppler)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+
+    def write(self, path: Path, **extra: np.ndarray | int) -> None:
+        arrays = {"h": self.h, "sample_period": self.sample_period, **extra}
+        if self.max_doppler is not None:
+            arrays["max_doppler"] = self.max_doppler
+        with replacing(path) as stream:
+            np.savez(stream, format_version=FORMAT_VERSION, **arrays)  # type: ignore[arg-type]
+
+    def frames(self, frame: Frame) -> int:
+        """How many whole frames a link lasts."""
+        return int(self.h.shape[1] * self.sample_period / frame.period + 1e-3)
+
+    def resample(self, link: int, frame: Frame, times: Real) -> Complex:
+        """[time, L] gains of one link, at unit mean power, for a replay at `times` (s)."""
+        links, samples, taps = self.h.shape
+        if not 0 <= link < links:
+            raise ValueError(f"there is no link {link}: the file has links 0 to {links - 1}")
+        if taps > frame.delay_taps:
+            raise ValueError(f"the file has {taps} taps: raise delay_taps from {frame.delay_taps}")
+        if self.frames(frame) < 1:
+            raise ValueError("the file's links are shorter than one frame")
+        power = np.sum(np.abs(self.h[link].astype(complex)) ** 2) / samples
+        if not 0 < power < np.inf:
+            raise ValueError(f"link {link} is all zeros, or holds values that are not finite")
+        doppler = 0 if self.max_doppler is None else self.max_doppler[link]
+        if doppler * self.sample_period > REPLAY_LIMIT:
+            longest = REPLAY_LIMIT / doppler
+            raise ValueError(f"a replay needs a sample_period of at most {longest:.3g} s")
+        centres = (np.arange(samples) + 0.5) * self.sample_period
+        spline = make_interp_spline(centres, self.h[link] / np.sqrt(power), k=min(7, samples - 1))
+        return np.pad(spline(times), ((0, 0), (0, frame.delay_taps - taps)))

@@ -1,0 +1,71 @@
+"""Rays along a track, and the taps that they make."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import _dsp
+from ..arrays import Complex, Real
+
+ROLL_OFF = 0.25
+#: Share of a link's energy that may lie past the last tap before a warning is due.
+TOLERATED_LOSS = 0.01
+
+
+def raised_cosine(time: Real) -> Real:
+    """The pulse of transmitter and receiver together, at `time` in samples."""
+    shift = ROLL_OFF * time
+    return np.sinc(time) * np.pi / 4 * (np.sinc(shift + 0.5) + np.sinc(shift - 0.5))
+
+
+def metres_per_wavelength(frame: _dsp.Frame) -> float:
+    return float(1 / _dsp.doppler_shift(3.6, frame.carrier_frequency))
+
+
+@dataclass(frozen=True)
+class Rays:
+    """Each ray's state at knots of a track that starts over after its last knot.
+
+    The [knot, ray] arrays may have a single row, which then holds at every knot.
+    """
+
+    distance: Real  #: [knot], metres from 0
+    delay: Real  #: [knot, ray], seconds after the first path
+    power: Real  #: [knot, ray]
+    cosine: Real  #: [knot, ray], of the angle between the ray and the direction of travel
+    phase: Real  #: [ray], cycles
+
+    def _amplitude(self, frame: _dsp.Frame) -> tuple[Real, float]:
+        """[knot, tap, ray] at unit total power, and the share of energy past the last tap."""
+        lead = min(2, (frame.delay_taps - 1) // 4)  # room for the pulse's precursor
+        position = lead + self.delay * frame.sample_rate
+        pulse = raised_cosine(np.arange(frame.delay_taps, dtype=float)[:, None] - position[:, None, :])
+        amplitude = pulse * np.sqrt(self.power)[:, None, :]
+        amplitude /= np.sqrt(np.sum(amplitude**2, axis=(1, 2), keepdims=True))
+        late = self.power * (position > frame.delay_taps - 0.5)
+        return amplitude, float(np.max(late.sum(1) / self.power.sum(1)))
+
+    def table(
+        self, frame: _dsp.Frame, warn: Callable[[str], object] | None = None
+    ) -> _dsp.RayTable:
+        """The renderer's form of these rays, for the frame's carrier, sample rate and taps."""
+        amplitude, lost = self._amplitude(frame)
+        if warn and lost > TOLERATED_LOSS:
+            warn(
+                f"{lost:.0%} of a link's energy arrives after the last of {frame.delay_taps} taps, "
+                "and is left out: raise delay_taps to keep it"
+            )
+        knots, rays = len(self.distance), len(self.phase)
+        return _dsp.RayTable(
+            self.distance / metres_per_wavelength(frame),
+            np.broadcast_to(self.cosine, (knots, rays)),
+            np.broadcast_to(amplitude, (knots, frame.delay_taps, rays)),
+            self.phase,
+        )
+
+    def render(self, frame: _dsp.Frame, speed: float, frames: int) -> Complex:
+        """[time, tap] gains at `speed` km/h, at the frame's Q samples a frame."""
+        step = _dsp.doppler_shift(speed, frame.carrier_frequency) * frame.period
+        terms = frame.doppler_terms
+        return _dsp.render(self.table(frame), step / terms, frames * terms)

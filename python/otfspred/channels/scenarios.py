@@ -1,0 +1,74 @@
+"""The scenarios by name, and the seeds that keep links apart."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._dsp import Frame
+from . import hst, tr38901
+from .rays import Rays
+
+SPLITS = ("test", "validation", "train")
+
+
+@dataclass(frozen=True)
+class Link:
+    """Names one channel. Links that differ in scenario, index, seed or split are independent."""
+
+    scenario: str = "uma-nlos"
+    index: int = 0
+    seed: int = 1
+    split: str = "test"
+    drift: float = 1.0  #: how fast TR 38.901 angles turn: 0 freezes them, 1 follows the geometry
+
+    def __post_init__(self) -> None:
+        if self.scenario not in SCENARIOS:
+            raise ValueError(f"unknown scenario {self.scenario!r}: use {', '.join(SCENARIOS)}")
+        if self.split not in SPLITS:
+            raise ValueError(f"unknown split {self.split!r}: use {', '.join(SPLITS)}")
+        if self.seed < 0 or self.index < 0:
+            raise ValueError("the seed and the link's index must be 0 or more")
+
+    def generator(self, purpose: str, index: int | None = None) -> np.random.Generator:
+        """Random numbers that belong to this link (or the one at `index`) and `purpose` alone."""
+        name = zlib.crc32(f"{self.split} {self.scenario} {purpose}".encode())
+        return np.random.default_rng([name, self.seed, self.index if index is None else index])
+
+    def rays(self, frame: Frame) -> Rays:
+        return SCENARIOS[self.scenario](self, frame)
+
+
+def _static(delay: np.ndarray, power: np.ndarray, cosine: np.ndarray, phase: np.ndarray) -> Rays:
+    return Rays(np.array([0.0, 1000.0]), delay[None], power[None], cosine[None], phase)
+
+
+def _awgn(link: Link, frame: Frame) -> Rays:
+    return _static(np.zeros(1), np.ones(1), np.zeros(1), np.zeros(1))
+
+
+def _jakes(link: Link, frame: Frame) -> Rays:
+    """Up to four independent Rayleigh taps, each 3 dB below the one before."""
+    rng = link.generator("rays")
+    taps, rays = min(4, (frame.delay_taps + 1) // 2), 64
+    tap = np.repeat(np.arange(taps), rays)
+    angle = np.pi * (np.arange(rays) + rng.random((taps, rays))) / rays
+    return _static(tap / frame.sample_rate, 0.5**tap, np.cos(angle).ravel(), rng.random(tap.size))
+
+
+def _tr38901(link: Link, frame: Frame) -> Rays:
+    batch, member = divmod(link.index, tr38901.BATCH)
+    seed = int(link.generator("drops", batch).integers(2**31))
+    drop = tr38901.drops(link.scenario, frame.carrier_frequency, seed)[member]
+    return tr38901.along_track(drop, link.drift, link.generator("rays"))
+
+
+SCENARIOS: dict[str, Callable[[Link, Frame], Rays]] = {
+    **dict.fromkeys(tr38901.SCENARIOS, _tr38901),
+    "hst-single": lambda link, _: hst.single(link.generator("rays")),
+    "hst-sfn": lambda link, _: hst.sfn(link.generator("rays")),
+    "hst-dps": lambda link, _: hst.dps(link.generator("rays")),
+    "jakes": _jakes,
+    "awgn": _awgn,
+}

@@ -1,0 +1,76 @@
+"""Draws TR 38.901 rays with Sionna, for one omnidirectional antenna at each end."""
+
+import numpy as np
+import sionna.phy
+import torch
+from sionna.phy.channel import tr38901
+
+from ..arrays import Real
+
+#: Height of the base station, and nearest and farthest terminal, in metres.
+CELLS = {"uma": (25.0, 35.0, 290.0), "rma": (35.0, 35.0, 1000.0)}
+TERMINAL_HEIGHT = 1.5
+#: Table 7.5-5: each ray's delay, in cluster delay spreads, within the two strongest clusters.
+SUB_CLUSTER_DELAY = np.array([0] * 8 + [1.28] * 4 + [2.56] * 4 + [1.28] * 2 + [0] * 2)
+
+
+def _direction(azimuth: Real, zenith: Real) -> Real:
+    flat = np.sin(zenith)
+    return np.stack([flat * np.cos(azimuth), flat * np.sin(azimuth), np.cos(zenith)], axis=-1)
+
+
+def _scenario(name: str, carrier: float, position: Real) -> tr38901.SystemLevelScenario:
+    cell, sight = name.split("-")
+    antenna = tr38901.Antenna("single", "V", "omni", carrier, device="cpu")
+    common = (antenna, antenna, "downlink", False, False)
+    if cell == "uma":
+        scenario = tr38901.UMaScenario(carrier, "low", *common, device="cpu")
+    else:
+        scenario = tr38901.RMaScenario(carrier, *common, device="cpu")
+    terminal = torch.tensor(position[:, None], dtype=torch.float32)
+    zero = torch.zeros_like(terminal)
+    base = zero + torch.tensor([0, 0, CELLS[cell][0]])
+    outdoors = torch.zeros(len(position), 1, dtype=torch.bool)
+    scenario.set_topology(terminal, base, zero, zero, zero, outdoors, sight == "los")
+    return scenario
+
+
+def draw(name: str, carrier: float, seed: int, count: int) -> Real:
+    """[drop, field, ray]: delay (s), power, cosine to the heading, cosine to the base station,
+    and the distance to the base station (m). Ray 0 is the direct path."""
+    rng = np.random.default_rng(seed)
+    height, nearest, farthest = CELLS[name[:3]]
+    position = np.zeros((count, 3))
+    position[:, 0] = np.sqrt(rng.uniform(nearest**2, farthest**2, count))
+    position[:, 2] = TERMINAL_HEIGHT
+    heading = _direction(rng.uniform(0, 2 * np.pi, count), np.full(count, np.pi / 2))
+
+    with torch.random.fork_rng(devices=[]):
+        sionna.phy.config.seed = seed
+        scenario = _scenario(name, carrier, position)
+        lsp_generator = tr38901.LSPGenerator(scenario)
+        ray_generator = tr38901.RaysGenerator(scenario)
+        lsp_generator.topology_updated_callback()
+        ray_generator.topology_updated_callback()
+        lsp = lsp_generator()
+        rays = ray_generator(lsp)
+
+    def of_link(tensor: torch.Tensor) -> Real:
+        return tensor[:, 0, 0].numpy().astype(float)
+
+    cluster_power = of_link(rays.powers)
+    strongest = cluster_power >= np.sort(cluster_power)[:, -2:-1]
+    spread = 1e-9 * of_link(scenario.get_param("cDS"))[:, None] * strongest
+    delay = of_link(rays.delays)[..., None] + spread[..., None] * SUB_CLUSTER_DELAY
+    power = np.broadcast_to(cluster_power[..., None], delay.shape).reshape(count, -1)
+    k_factor = of_link(lsp.k_factor)[:, None] * name.endswith("-los")
+    power = np.hstack([k_factor, power / power.sum(1, keepdims=True)]) / (1 + k_factor)
+    delay = np.hstack([np.zeros((count, 1)), delay.reshape(count, -1)]) * (power > 0)
+
+    to_base = np.array([0, 0, height]) - position
+    distance = np.linalg.norm(to_base, axis=1, keepdims=True)
+    scattered = _direction(of_link(rays.aoa), of_link(rays.zoa)).reshape(count, -1, 3)
+    arrival = np.concatenate([(to_base / distance)[:, None], scattered], axis=1)
+    cosines = [np.einsum("drx,dx->dr", arrival, axis) for axis in (heading, arrival[:, 0])]
+    fields = [delay, power, *cosines, np.broadcast_to(distance, delay.shape)]
+    return np.stack(fields, axis=1).astype(np.float32)

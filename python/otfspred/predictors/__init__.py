@@ -1,0 +1,32 @@
+"""CSI predictors, behind one interface."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from .base import MAX_LOOKAHEAD, Prediction, Predictor, Sampling
+from .burg import Burg
+from .gpt2 import Gpt2
+from .hold import Hold
+from .wiener import Wiener
+
+PREDICTORS: dict[str, Callable[[Sampling], Predictor]] = {
+    "gpt2": Gpt2,
+    "hold": Hold,
+    "wiener": Wiener,
+    "burg": Burg,
+}
+
+
+def make_predictor(name: str | Path, sampling: Sampling) -> Predictor:
+    """The predictor of that name, or the model in that folder."""
+    if name in PREDICTORS:
+        return PREDICTORS[str(name)](sampling)
+    folder = Path(name).expanduser()
+    if not (name and folder.is_dir()):
+        raise FileNotFoundError(
+            f"the predictor {str(name)!r} is neither {', '.join(PREDICTORS)} nor a model folder"
+        )
+    return Gpt2(sampling, folder)
+
+
+__all__ = ["MAX_LOOKAHEAD", "PREDICTORS", "Prediction", "Predictor", "Sampling", "make_predictor"]

@@ -1,0 +1,38 @@
+"""No prediction: the latest sample stands for the future."""
+
+import numpy as np
+
+from ..arrays import Complex
+from .base import Prediction, Predictor, Sampling
+from .history import History
+from .spectral import jakes
+
+
+class Hold(Predictor):
+    def __init__(self, sampling: Sampling) -> None:
+        super().__init__(sampling)
+        self.reset()
+
+    def reset(self) -> None:
+        self._history = History(self.sampling)
+        self._doppler: float | None = None
+
+    def observe(
+        self, samples: Complex, covariance: Complex | None = None, max_doppler: float | None = None
+    ) -> None:
+        self._history.append(samples, covariance)
+        self._doppler = self.sampling.normalised(max_doppler)
+
+    def predict(self, ahead: int = 1) -> Prediction:
+        terms = self.sampling.terms
+        past = self._history.past(self._doppler)
+        if past is None:
+            return self.sampling.nothing_known()
+        last = np.flatnonzero(past.known)[-1]
+        age = past.known.size - last + (ahead - 1) * terms + np.arange(terms)
+        # E (h[i] - h[0]) (h[j] - h[0])* for a Jakes spectrum, plus the held sample's own error.
+        r = jakes(past.doppler, age[-1] + 1)
+        change = r[np.abs(age[:, None] - age)] - r[age[:, None]] - r[age] + 1
+        noise = past.stated_noise[:, last] + past.unstated_noise
+        covariance = past.signal_power[:, None, None] * change + noise[:, None, None]
+        return Prediction(np.repeat(past.samples[:, last, None], terms, 1), covariance + 0j)

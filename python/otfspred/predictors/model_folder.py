@@ -1,0 +1,47 @@
+"""A trained model on disk: `config.json`, `model.safetensors` and the export `model.onnx`."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from ..storage import replacing
+from .features import FEATURE_SET
+
+FORMAT_VERSION = 1
+CONFIG, WEIGHTS, EXPORT = "config.json", "model.safetensors", "model.onnx"
+SHIPPED = Path(__file__).parent.parent / "models" / "gpt2"
+
+
+def write(folder: Path, config: dict[str, Any], files: dict[str, bytes]) -> None:
+    digests = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    config = {"format_version": FORMAT_VERSION, "feature_set": FEATURE_SET, **config}
+    text = json.dumps({**config, "sha256": digests}, indent=2) + "\n"
+    for name, data in {**files, CONFIG: text.encode()}.items():
+        with replacing(folder / name) as stream:
+            stream.write(data)
+
+
+def _bytes(path: Path) -> bytes:
+    if not path.is_file():
+        raise FileNotFoundError(f"the model is missing its file {path}")
+    return path.read_bytes()
+
+
+def read(folder: Path, name: str) -> tuple[dict[str, Any], bytes]:
+    """The configuration, and the checked contents of one file."""
+    try:
+        config = json.loads(_bytes(folder / CONFIG))
+        versions = config["format_version"], config["feature_set"]
+        digest = config["sha256"][name]
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError(f"{folder / CONFIG} is cut short, or is not a model's: {error}") from None
+    if versions != (FORMAT_VERSION, FEATURE_SET):
+        raise ValueError(
+            f"the model {folder} was made for format and feature set {versions}, "
+            f"and this release reads {(FORMAT_VERSION, FEATURE_SET)}"
+        )
+    data = _bytes(folder / name)
+    if hashlib.sha256(data).hexdigest() != digest:
+        raise ValueError(f"{folder / name} is cut short or damaged: its checksum is wrong")
+    return config, data

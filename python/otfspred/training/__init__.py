@@ -1,0 +1,1 @@
+"""Data sets, and training the GPT-2 on them. Needs the `train` extra."""

@@ -1,0 +1,155 @@
+"""The training loop, and the model folder that it leaves."""
+
+import hashlib
+import json
+import logging
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from threadpoolctl import threadpool_limits
+
+from ..channels import ChannelFile
+from ..predictors import features, model_folder
+from ..storage import replacing
+from .examples import draw_batch
+from .loss import prediction_loss
+from .network import SpectrumNetwork
+
+CHECKPOINT = "checkpoint.safetensors"
+CHECKPOINT_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The settings of a training run. The defaults made the shipped model."""
+
+    steps: int = 20000
+    batch: int = 48
+    learning_rate: float = 2e-3
+    layers: int = 2
+    width: int = 64
+    seed: int = 1
+
+
+def export(network: SpectrumNetwork, folder: Path, training: dict[str, Any]) -> None:
+    """Writes the model folder."""
+    network = network.cpu().eval()
+    sample = torch.zeros(2, features.BINS, features.SPECTRA), torch.zeros(2, features.DESCRIPTORS)
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        program = torch.onnx.export(
+            network,
+            sample,
+            input_names=["spectra", "descriptor"],
+            output_names=["spectrum", "noise"],
+            dynamic_shapes=[{0: "taps"}, {0: "taps"}],
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    exported = program.model_proto
+    # The exporter notes each node's source file, which means nothing on another machine.
+    for node in exported.graph.node:
+        del node.metadata_props[:]
+    files = {
+        model_folder.WEIGHTS: safetensors.torch.save(network.state_dict()),
+        model_folder.EXPORT: exported.SerializeToString(),
+    }
+    model_folder.write(folder, {"network": network.settings, "training": training}, files)
+
+
+def load(folder: Path) -> SpectrumNetwork:
+    config, weights = model_folder.read(folder, model_folder.WEIGHTS)
+    network = SpectrumNetwork(**config["network"])
+    network.load_state_dict(safetensors.torch.load(weights))
+    return network.eval()
+
+
+@dataclass
+class _Run:
+    """What an interrupted run needs to go on exactly as it would have."""
+
+    network: SpectrumNetwork
+    optimizer: torch.optim.Optimizer
+    identity: str
+    step: int = 0
+
+    def save(self, path: Path) -> None:
+        tensors = {f"network/{key}": value for key, value in self.network.state_dict().items()}
+        for index, state in self.optimizer.state_dict()["state"].items():
+            tensors |= {f"{index}/{key}": value for key, value in state.items()}
+        with replacing(path) as stream:
+            notes = {"identity": self.identity, "step": str(self.step)}
+            stream.write(safetensors.torch.save(tensors, notes))
+
+    def resume(self, path: Path) -> None:
+        groups: dict[str, dict[str, torch.Tensor]] = {}
+        with safetensors.safe_open(path, "pt") as file:
+            notes = file.metadata()
+            for name in file.keys():  # noqa: SIM118 - not a mapping
+                group, key = name.split("/")
+                groups.setdefault(group, {})[key] = file.get_tensor(name)
+        if notes["identity"] != self.identity:
+            raise ValueError(f"{path} belongs to other data or settings: delete it, or use them")
+        self.network.load_state_dict(groups.pop("network"))
+        state = {int(index): values for index, values in groups.items()}
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": state})
+        self.step = int(notes["step"])
+
+
+def _learning_rate(recipe: Recipe, step: int) -> float:
+    warm_up = min((step + 1) / (0.02 * recipe.steps), 1)
+    return recipe.learning_rate * warm_up * (1 + math.cos(math.pi * step / recipe.steps)) / 2
+
+
+def train(
+    data: ChannelFile,
+    folder: Path,
+    recipe: Recipe,
+    threads: int = 1,
+    progress: Callable[[int, float], object] = lambda step, loss: None,
+) -> None:
+    """Trains a network into `folder`, going on from the checkpoint there if a run was cut off."""
+    with threadpool_limits(threads):
+        torch.set_num_threads(threads)
+        _train(data, folder, recipe, progress)
+
+
+def _train(
+    data: ChannelFile, folder: Path, recipe: Recipe, progress: Callable[[int, float], object]
+) -> None:
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    torch.manual_seed(recipe.seed)
+    network = SpectrumNetwork(recipe.layers, recipe.width).to(device)
+    for head in (network.to_bins, network.to_noise):
+        torch.nn.init.zeros_(head.weight)
+        torch.nn.init.zeros_(head.bias)
+    optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.02)
+    digest = hashlib.sha256(np.ascontiguousarray(data.h).data).hexdigest()
+    training = {**asdict(recipe), "data_shape": data.h.shape, "data_sha256": digest}
+    run = _Run(network, optimizer, json.dumps(training))
+    if (checkpoint := folder / CHECKPOINT).exists():
+        run.resume(checkpoint)
+
+    while run.step < recipe.steps:
+        if run.step % CHECKPOINT_STEPS == 0:
+            run.save(checkpoint)
+        optimizer.param_groups[0]["lr"] = _learning_rate(recipe, run.step)
+        batch = draw_batch(data, recipe.batch, np.random.default_rng([recipe.seed, run.step]))
+        loss = prediction_loss(network, batch, device)
+        optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
+        optimizer.step()
+        run.step += 1
+        progress(run.step, loss.item())
+    export(network, folder, training)
+    checkpoint.unlink()
