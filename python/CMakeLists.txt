@@ -10,7 +10,7 @@ else()
     set(site ${GR_PYTHON_DIR})
     set(share ${CMAKE_INSTALL_DATADIR})
     install(DIRECTORY otfspred otfspred_tools gnuradio DESTINATION ${site}
-            REGEX "/(__pycache__|bindings)$|[.]so$" EXCLUDE)
+            REGEX "/(__pycache__|bindings|__init__.pyi)$|[.]so$" EXCLUDE)
     configure_file(otfspred.in ${PROJECT_BINARY_DIR}/bin/otfspred @ONLY)
     install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/otfspred TYPE BIN)
 endif()

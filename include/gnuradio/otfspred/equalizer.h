@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/block.h>
+#include <gnuradio/otfspred/frame.h>
+
+namespace gr::otfspred
+{
+
+/// Iterative channel estimation and detection.
+///
+/// Inputs: samples; for "predicted" and "perfect", a CSI item a frame; optionally its covariance.
+/// Outputs: LLRs; optionally equalized symbols; optionally refined CSI.
+/// The message port "csi" gives what each frame says about the channel, for csi_feedback.
+class equalizer : virtual public gr::block
+{
+public:
+    using sptr = std::shared_ptr<equalizer>;
+
+    /// `horizon` is the predictor's: so many priors are ignored after lost samples.
+    static sptr make(const frame& frame, const std::string& receiver = "predicted", int rounds = 5,
+                     int horizon = 1, const std::string& doppler_key = "max_doppler",
+                     const std::string& snr_key = "snr");
+};
+
+} // namespace gr::otfspred

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/otfspred/channel_estimator.h>
+
+#include "receiver_block.h"
+
+namespace gr::otfspred
+{
+
+class channel_estimator_impl : public channel_estimator, public receiver_block
+{
+public:
+    channel_estimator_impl(const frame& frame, const std::string& doppler_key,
+                           const std::string& snr_key)
+        : gr::block("channel_estimator", ports(1, {sizeof(gr_complex)}),
+                    ports(1, {sizeof(gr_complex) * frame.csi_length(),
+                              sizeof(gr_complex) * frame.covariance_length()})),
+          receiver_block(frame, {1, 1}, receiver_kind::pilot_only, 1, doppler_key, snr_key)
+    {
+    }
+
+private:
+    bool process(uint64_t index, bool after_gap) override
+    {
+        read_link_tags();
+        if (after_gap)
+            d_receiver.note_gap();
+        d_receiver.estimate(in<gr_complex>(0), index);
+        d_receiver.finish(out<gr_complex>(0), out<gr_complex>(1));
+        write_link_tags();
+        return true;
+    }
+};
+
+channel_estimator::sptr channel_estimator::make(const frame& frame, const std::string& doppler_key,
+                                                const std::string& snr_key)
+{
+    return gnuradio::make_block_sptr<channel_estimator_impl>(frame, doppler_key, snr_key);
+}
+
+} // namespace gr::otfspred

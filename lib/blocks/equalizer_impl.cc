@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/otfspred/equalizer.h>
+
+#include "csi_message.h"
+#include "receiver_block.h"
+#include "require.h"
+
+namespace gr::otfspred
+{
+
+class equalizer_impl : public equalizer, public receiver_block
+{
+public:
+    equalizer_impl(const frame& frame, receiver_kind kind, int rounds, int horizon,
+                   const std::string& doppler_key, const std::string& snr_key)
+        : gr::block("otfs_equalizer",
+                    ports(1, {sizeof(gr_complex), sizeof(gr_complex) * frame.csi_length(),
+                              sizeof(gr_complex) * frame.covariance_length()}),
+                    ports(1, {sizeof(float), sizeof(gr_complex),
+                              sizeof(gr_complex) * frame.csi_length()})),
+          receiver_block(frame, {frame.bits(), frame.symbols(), 1}, kind, rounds, doppler_key,
+                         snr_key),
+          d_kind(kind),
+          d_horizon(horizon),
+          d_csi(frame.csi_length()),
+          d_covariance(frame.covariance_length())
+    {
+        dsp::require(horizon >= 0, "horizon must be 0 or more, not ", horizon);
+        message_port_register_out(csi_message::port());
+    }
+
+    bool check_topology(int inputs, int outputs) override
+    {
+        const bool takes_csi =
+            d_kind == receiver_kind::predicted || d_kind == receiver_kind::perfect;
+        dsp::require(takes_csi == (inputs > 1),
+                     "the equalizer's CSI input must be connected for the receivers predicted and "
+                     "perfect, and only for them");
+        return framed_block::check_topology(inputs, outputs);
+    }
+
+private:
+    void reset() override
+    {
+        receiver_block::reset();
+        d_stale_priors = 0;
+    }
+
+    bool process(uint64_t index, bool after_gap) override
+    {
+        read_link_tags();
+        if (after_gap) {
+            d_receiver.note_gap();
+            d_stale_priors = d_kind == receiver_kind::predicted ? d_horizon : 0;
+        }
+        const gr_complex* prior = d_stale_priors > 0 ? nullptr : in<gr_complex>(1);
+        d_stale_priors = std::max(d_stale_priors - 1, 0);
+
+        d_receiver.estimate(in<gr_complex>(0), index, prior, in<gr_complex>(2));
+        d_receiver.detect(out<float>(0), out<gr_complex>(1));
+        d_receiver.finish(d_csi.data(), d_covariance.data());
+        if (gr_complex* refined = out<gr_complex>(2))
+            d_receiver.write_channel(refined);
+        write_link_tags();
+        publish();
+        return true;
+    }
+
+    void publish()
+    {
+        pmt::pmt_t notes = pmt::dict_add(pmt::make_dict(), csi_message::covariance_key(),
+                                         pmt::init_c32vector(d_covariance.size(), d_covariance));
+        for (const tag_t& tag : d_tags)
+            if (tag.key == d_doppler_key || tag.key == d_snr_key || tag.key == frame_clock::key())
+                notes = pmt::dict_add(notes, tag.key, tag.value);
+        message_port_pub(csi_message::port(),
+                         pmt::cons(notes, pmt::init_c32vector(d_csi.size(), d_csi)));
+    }
+
+    const receiver_kind d_kind;
+    const int d_horizon;
+    int d_stale_priors = 0;
+    std::vector<gr_complex> d_csi, d_covariance;
+};
+
+equalizer::sptr equalizer::make(const frame& frame, const std::string& receiver, int rounds,
+                                int horizon, const std::string& doppler_key,
+                                const std::string& snr_key)
+{
+    return gnuradio::make_block_sptr<equalizer_impl>(frame, parse_receiver_kind(receiver), rounds,
+                                                     horizon, doppler_key, snr_key);
+}
+
+} // namespace gr::otfspred

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "receiver_block.h"
+#include "tag_value.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace gr::otfspred
+{
+
+receiver_block::receiver_block(const frame& frame, const std::vector<int>& output_items,
+                               receiver_kind kind, int rounds, const std::string& doppler_key,
+                               const std::string& snr_key)
+    : framed_block(frame.samples(), output_items, frame_clock(frame)),
+      d_receiver(frame, kind, rounds),
+      d_doppler_key(pmt::mp(doppler_key)),
+      d_snr_key(pmt::mp(snr_key)),
+      d_doppler_limit(frame.max_doppler())
+{
+}
+
+void receiver_block::reset()
+{
+    d_receiver.reset();
+    d_warned_value = d_warned_limit = false;
+}
+
+void receiver_block::warn_once(bool& warned, const std::string& message)
+{
+    if (!std::exchange(warned, true))
+        d_logger->warn("{}", message);
+}
+
+void receiver_block::read_link_tags()
+{
+    dsp::link_statistics& link = d_receiver.statistics();
+    const auto is_ours = [&](const tag_t& tag) {
+        return tag.key == d_doppler_key || tag.key == d_snr_key;
+    };
+    for (const tag_t& tag : d_tags) {
+        if (!is_ours(tag))
+            continue;
+        const bool doppler = tag.key == d_doppler_key;
+        const double value = number_in(tag.value);
+        const bool usable = std::isfinite(value) && (value > 0 || !doppler);
+        (doppler ? link.given_doppler : link.given_snr) =
+            usable ? std::optional(value) : std::nullopt;
+        if (!usable)
+            warn_once(d_warned_value, "the tag " + pmt::write_string(tag.key) + " holds " +
+                                          pmt::write_string(tag.value) + ": estimating instead");
+    }
+    d_tags.erase(std::remove_if(d_tags.begin(), d_tags.end(), is_ours), d_tags.end());
+}
+
+void receiver_block::write_link_tags()
+{
+    const dsp::link_statistics& link = d_receiver.statistics();
+    if (link.too_fast())
+        warn_once(d_warned_limit, "the Doppler is beyond the frame's " +
+                                      std::to_string(std::lround(d_doppler_limit)) +
+                                      " Hz, and is clamped: raise max_speed");
+    d_tags.push_back(frame_tag(d_doppler_key, pmt::from_double(link.max_doppler())));
+    d_tags.push_back(frame_tag(d_snr_key, pmt::from_double(link.snr())));
+}
+
+} // namespace gr::otfspred

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "framed_block.h"
+#include "receiver.h"
+
+namespace gr::otfspred
+{
+
+/// What the estimator and the equalizer share: a receiver, and its Doppler and SNR tags.
+class receiver_block : public framed_block
+{
+protected:
+    receiver_block(const frame& frame, const std::vector<int>& output_items, receiver_kind kind,
+                   int rounds, const std::string& doppler_key, const std::string& snr_key);
+
+    void reset() override;
+
+    /// Takes the Doppler and SNR tags off the frame. Each holds until the next.
+    void read_link_tags();
+
+    /// Tags the frame with the values in use.
+    void write_link_tags();
+
+    dsp::receiver d_receiver;
+    const pmt::pmt_t d_doppler_key, d_snr_key;
+
+private:
+    void warn_once(bool& warned, const std::string& message);
+
+    const double d_doppler_limit;
+    bool d_warned_value = false, d_warned_limit = false;
+};
+
+} // namespace gr::otfspred

@@ -1,0 +1,31 @@
+"""OTFS modem blocks with a GPT-2 CSI predictor."""
+
+from gnuradio import gr  # noqa: F401 - the bindings' base classes
+from otfspred import Frame as frame
+from otfspred import doppler_shift
+
+from .channel import channel_replay, fading_channel
+from .displays import ber_counter, delay_doppler_map, tap_course
+from .failure import raise_on_failure
+from .link_ends import receiver, transmitter
+from .otfspred_python import channel_estimator, csi_feedback, demodulator, equalizer, modulator
+from .predictor import csi_predictor
+
+__all__ = [
+    "ber_counter",
+    "channel_estimator",
+    "channel_replay",
+    "csi_feedback",
+    "csi_predictor",
+    "delay_doppler_map",
+    "demodulator",
+    "doppler_shift",
+    "equalizer",
+    "fading_channel",
+    "frame",
+    "modulator",
+    "raise_on_failure",
+    "receiver",
+    "tap_course",
+    "transmitter",
+]

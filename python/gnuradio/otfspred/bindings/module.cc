@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/otfspred/channel_estimator.h>
+#include <gnuradio/otfspred/csi_feedback.h>
+#include <gnuradio/otfspred/demodulator.h>
+#include <gnuradio/otfspred/equalizer.h>
+#include <gnuradio/otfspred/fading_channel.h>
+#include <gnuradio/otfspred/failure.h>
+#include <gnuradio/otfspred/modulator.h>
+
+#include <pybind11/complex.h>
+#include <pybind11/numpy.h>
+#include <pybind11/stl.h>
+
+namespace py = pybind11;
+using namespace py::literals;
+using namespace gr::otfspred;
+
+template <typename Block>
+using block_class = py::class_<Block, gr::block, gr::basic_block, std::shared_ptr<Block>>;
+
+PYBIND11_MODULE(otfspred_python, m)
+{
+    py::module_::import("gnuradio.gr");
+    py::module_::import("otfspred._dsp");
+    const auto frame_arg = "frame"_a = frame();
+    const auto doppler_key = "doppler_key"_a = "max_doppler";
+    const auto snr_key = "snr_key"_a = "snr";
+
+    block_class<modulator>(m, "modulator", "Bits, one a byte, to zero-padded OTFS samples.")
+        .def(py::init(&modulator::make), frame_arg);
+    block_class<demodulator>(m, "demodulator", "Samples to the received delay-Doppler grid.")
+        .def(py::init(&demodulator::make), frame_arg);
+    block_class<channel_estimator>(m, "channel_estimator", "Samples to CSI, from the pilot.")
+        .def(py::init(&channel_estimator::make), frame_arg, doppler_key, snr_key);
+    block_class<equalizer>(m, "equalizer", "Samples and a prior to LLRs, symbols and CSI.")
+        .def(py::init(&equalizer::make), frame_arg, "receiver"_a = "predicted", "rounds"_a = 5,
+             "horizon"_a = 1, doppler_key, snr_key);
+    block_class<csi_feedback>(m, "csi_feedback", "The equalizer's CSI messages as a stream.")
+        .def(py::init(&csi_feedback::make), frame_arg, "horizon"_a = 1);
+
+    using gains = py::array_t<gr_complex, py::array::c_style | py::array::forcecast>;
+    block_class<fading_channel>(m, "fading_channel")
+        .def(py::init(&fading_channel::make), "frame"_a, "rays"_a, "speed"_a, "snr"_a, "seed"_a)
+        .def_static(
+            "replay",
+            [](const frame& frame, const gains& taps, double snr, uint64_t seed) {
+                return fading_channel::replay(frame, {taps.data(), taps.data() + taps.size()}, snr,
+                                              seed);
+            },
+            "frame"_a, "gains"_a, "snr"_a, "seed"_a)
+        .def_static("replay_times", &fading_channel::replay_times, "frame"_a, "frames"_a)
+        .def("set_speed", &fading_channel::set_speed, "speed"_a)
+        .def("set_snr", &fading_channel::set_snr, "snr"_a);
+
+    m.def("report_failure", &report_failure, "block"_a, "cause"_a);
+    m.def("take_failure", &take_failure);
+    // Python's own wrapper and this argument are two of the owners.
+    m.def("held_by_flowgraph", [](gr::basic_block_sptr block) { return block.use_count() > 2; });
+}

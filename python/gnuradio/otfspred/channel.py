@@ -1,0 +1,52 @@
+"""The fading channel block, from a scenario or from a file."""
+
+from pathlib import Path
+
+import numpy as np
+
+from gnuradio import gr
+from otfspred import Frame
+from otfspred.channels import ChannelFile, Link
+
+from . import otfspred_python
+
+
+def _noise_seed(link: Link) -> int:
+    return int(link.generator("noise").integers(2**63))
+
+
+def fading_channel(
+    frame: Frame | None = None,
+    scenario: str = "uma-nlos",
+    speed: float = 500,
+    snr: float = 24,
+    seed: int = 1,
+    link: int = 0,
+    split: str = "test",
+) -> otfspred_python.fading_channel:
+    """Renders one link of a scenario without end, at `speed` km/h and `snr` dB."""
+    frame = frame or Frame()
+    chosen = Link(scenario, link, seed, split)
+    table = chosen.rays(frame).table(frame, gr.logger("fading_channel").warn)
+    return otfspred_python.fading_channel(frame, table, speed, snr, _noise_seed(chosen))
+
+
+def channel_replay(
+    frame: Frame | None,
+    file: str | Path | ChannelFile,
+    snr: float = 24,
+    seed: int = 1,
+    link: int = 0,
+) -> otfspred_python.fading_channel:
+    """Replays one link of a channel file at unit mean power, and ends with it."""
+    frame = frame or Frame()
+    data = file if isinstance(file, ChannelFile) else ChannelFile.read(file)
+    times = otfspred_python.fading_channel.replay_times(frame, data.frames(frame))
+    gains = data.resample(link, frame, np.array(times))
+    if data.max_doppler is not None and data.max_doppler[link] > frame.max_doppler:
+        gr.logger("fading_channel").warn(
+            f"the file's Doppler of {data.max_doppler[link]:.0f} Hz is beyond the frame's "
+            f"{frame.max_doppler:.0f} Hz: raise max_speed"
+        )
+    noise_seed = _noise_seed(Link("awgn", link, seed))
+    return otfspred_python.fading_channel.replay(frame, gains, snr, noise_seed)

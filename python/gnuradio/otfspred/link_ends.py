@@ -1,0 +1,66 @@
+"""The hierarchical transmitter and receiver."""
+
+from pathlib import Path
+
+from gnuradio import blocks, digital, gr
+from otfspred import Frame
+
+from .otfspred_python import csi_feedback, equalizer, modulator
+from .predictor import csi_predictor
+
+COMPLEX = gr.sizeof_gr_complex
+
+
+class transmitter(gr.hier_block2):
+    """Bits in, one a byte, or eight if `packed`; samples of unit mean power out."""
+
+    def __init__(self, frame: Frame | None = None, packed: bool = False) -> None:
+        super().__init__(
+            "otfs_transmitter", gr.io_signature(1, 1, 1), gr.io_signature(1, 1, COMPLEX)
+        )
+        unpack = [blocks.unpack_k_bits_bb(8)] if packed else []
+        self.connect(self, *unpack, modulator(frame or Frame()), self)
+
+
+class receiver(gr.hier_block2):
+    """Samples in, and for `perfect` the true CSI. Bits, LLRs, symbols and refined CSI out.
+
+    With `predicted`, it holds the closed loop of equalizer, CSI feedback and predictor.
+    """
+
+    def __init__(
+        self,
+        frame: Frame | None = None,
+        receiver: str = "predicted",
+        predictor: str | Path = "gpt2",
+        rounds: int = 5,
+        horizon: int = 1,
+        doppler_key: str = "max_doppler",
+        snr_key: str = "snr",
+    ) -> None:
+        frame = frame or Frame()
+        csi = COMPLEX * frame.csi_length
+        inputs = [COMPLEX, csi] if receiver == "perfect" else [COMPLEX]
+        outputs = [1, gr.sizeof_float, COMPLEX, csi]
+        super().__init__(
+            "otfs_receiver",
+            gr.io_signature.makev(len(inputs), len(inputs), inputs),
+            gr.io_signature.makev(len(outputs), len(outputs), outputs),
+        )
+        detect = equalizer(frame, receiver, rounds, horizon, doppler_key, snr_key)
+        for port in range(len(inputs)):
+            self.connect((self, port), (detect, port))
+
+        slicer = digital.binary_slicer_fb()
+        self.connect(detect, slicer)
+        for port, source in enumerate([slicer, (detect, 0), (detect, 1), (detect, 2)]):
+            self.connect(source, (self, port))
+            if source != (detect, 0):  # lets the user leave any output open
+                self.connect(source, blocks.null_sink(outputs[port]))
+
+        if receiver == "predicted":
+            feedback = csi_feedback(frame, horizon)
+            predict = csi_predictor(frame, predictor, horizon, doppler_key)
+            self.msg_connect(detect, "csi", feedback, "csi")
+            for port in (0, 1):
+                self.connect((feedback, port), (predict, port), (detect, port + 1))
