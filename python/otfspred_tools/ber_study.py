@@ -1,0 +1,103 @@
+"""Bit error rates of several receivers over the same links, with confidence intervals."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import betaincinv
+
+from gnuradio import otfspred
+from otfspred import Frame, __version__
+from otfspred.channels import Link
+
+from .jobs import map_jobs
+from .link_run import Outcome, Recording, Run, Setup, run_link
+
+Row = dict[str, Any]
+
+RECEIVERS = ("pilot-only", "data-aided", "predicted", "perfect")
+#: The light pilot's share of energy that suits `data-aided` best: benchmarks/tune_baselines.py.
+DATA_AIDED_PILOT_ENERGY = 0.05
+
+
+def rivals(setup: Setup) -> list[Setup]:
+    """What a user would really run in place of the GPT-2 loop."""
+
+    def with_pilot(pilot: str, energy: float | None) -> Frame:
+        changes = {"pilot": pilot, "pilot_energy": energy, "pilot_period": 1}
+        return Frame(**{**setup.frame.settings(), **changes})
+
+    return [
+        replace(setup, receiver="pilot-only", frame=with_pilot("guarded", None)),
+        replace(setup, receiver="data-aided", frame=with_pilot("light", DATA_AIDED_PILOT_ENERGY)),
+        replace(setup, receiver="predicted", predictor="burg"),
+    ]
+
+
+def confidence_interval(errors: np.ndarray, frame_bits: int) -> tuple[float, float]:
+    """95% bounds on the BER from errors [link, frame].
+
+    Errors come in bursts, so links are resampled (frames, if there is one link). The bounds are
+    never tighter than the binomial ones, which matter when errors are few.
+    """
+    units = errors.mean(1) if len(errors) > 1 else errors[0]
+    rng = np.random.default_rng(0)
+    means = [rng.choice(units, len(units)).mean() / frame_bits for _ in range(2000)]
+    low, high = np.quantile(means, [0.025, 0.975])
+    wrong = errors.sum()
+    right = errors.size * frame_bits - wrong
+    return (
+        float(min(low, betaincinv(wrong, right + 1, 0.025))) if wrong else 0.0,
+        float(max(high, betaincinv(wrong + 1, right, 0.975))) if right else 1.0,
+    )
+
+
+def _row(run: Run, outcomes: Sequence[Outcome]) -> Row:
+    setup, frame, replayed = run.setup, run.setup.frame, run.recording is not None
+    errors = np.array([outcome.errors for outcome in outcomes])
+    low, high = confidence_interval(errors, frame.bits)
+    return {
+        "receiver": setup.receiver,
+        "predictor": setup.predictor if setup.receiver == "predicted" else None,
+        "scenario": None if replayed else run.link.scenario,
+        "snr_db": setup.snr,
+        "speed_kmh": None if replayed else setup.speed,
+        "bits": errors.size * frame.bits,
+        "errors": int(errors.sum()),
+        "ber": float(errors.mean() / frame.bits),
+        "ber_low": low,
+        "ber_high": high,
+        "links": len(errors),
+        "frames": run.frames,
+        "modulation": frame.modulation,
+        "pilot": frame.pilot,
+        "pilot_energy": frame.pilot_energy,
+        "pilot_period": frame.pilot_period,
+        "rounds": setup.rounds,
+        "payload_bits": frame.bits,
+        "cpu_ms_per_frame": 1e3 * sum(outcome.cpu_seconds for outcome in outcomes) / errors.size,
+        "seed": run.link.seed,
+        "split": run.link.split,
+        "version": __version__,
+    }
+
+
+def study(
+    setups: Sequence[Setup],
+    links: Sequence[Link],
+    frames: int,
+    recording: Recording | None = None,
+    workers: int | None = None,
+) -> list[Row]:
+    """A row for each setup. A `recording` limits the links and frames to those that it holds."""
+    for setup in setups:  # refuses a bad setting before any work starts
+        otfspred.receiver(setup.frame, setup.receiver, setup.predictor, setup.rounds)
+    if recording is not None:
+        data = recording.read()
+        links = links[: len(data.h)]
+        frames = min(frames, *(data.frames(setup.frame) for setup in setups))
+    runs = [Run(setup, link, frames, recording) for setup in setups for link in links]
+    outcomes = map_jobs(run_link, runs, workers)
+    starts = range(0, len(runs), len(links))
+    return [_row(runs[start], outcomes[start : start + len(links)]) for start in starts]

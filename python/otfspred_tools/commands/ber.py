@@ -1,0 +1,77 @@
+"""Measure bit error rates through the real flowgraph."""
+
+import argparse
+import itertools
+import json
+from pathlib import Path
+
+from .. import options
+from ..options import listed, within
+
+
+def picture(text: str) -> Path:
+    if (path := Path(text)).suffix not in (".png", ".pdf", ".svg"):
+        raise argparse.ArgumentTypeError(f"{text!r} must end in .png, .pdf or .svg")
+    return path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    def add(flag: str, kind: object, default: object, text: str) -> None:
+        parser.add_argument(flag, type=kind, default=default, help=f"{text} (default: {default})")  # type: ignore[arg-type]
+
+    receivers = "pilot-only,data-aided,predicted,perfect"
+    add("--scenario", str, "uma-nlos", "uma-nlos, uma-los, rma-nlos, rma-los, hst-*, jakes, awgn")
+    add("--speed", listed(within(float, 0, 10_000)), "500", "km/h, one or a list")
+    add("--snr", listed(within(float, -100, 300)), "24", "dB, one or a list")
+    add("--receiver", listed(str), receivers, "one or a list")
+    add("--predictor", listed(str), "gpt2", f"{options.PREDICTOR_HELP}, or a list")
+    add("--pilot", listed(str), "light", "light, guarded or both")
+    add("--pilot-period", within(int, 1, 1000), 1, "one frame in so many has a pilot")
+    add("--modulation", str, "16qam", "qpsk, 16qam or 64qam")
+    add("--rounds", within(int, 1, 100), 5, "the equalizer's limit")
+    add("--delay-taps", within(int, 1, 256), 10, "the frame's L")
+    add("--max-speed", within(float, 0, 10_000), 600, "km/h that the frame is set up for")
+    add("--links", within(int, 1, 10_000), 16, "independent channels")
+    add("--frames", within(int, 1, 1_000_000), 200, "frames of each link")
+    parser.add_argument(
+        "--pilot-energy", type=within(float, 0, 1), help="share of a frame (default: 0.02, 0.15)"
+    )
+    options.add_seed(parser)
+    options.add_split(parser, "test")
+    parser.add_argument("--channel", type=Path, metavar="FILE", help="replay this, not a scenario")
+    parser.add_argument("--rivals", action="store_true", help="add the demo's three alternatives")
+    parser.add_argument("--workers", type=within(int, 1, 1024), help="default: one a core")
+    parser.add_argument("--plot", type=picture, metavar="FILE", help="also draw the result")
+    parser.add_argument("--json", action="store_true", help="print a list of rows")
+    options.add_file_layout(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from otfspred import Frame
+    from otfspred.channels import Link
+
+    from ..ber_study import rivals, study
+    from ..link_run import Recording, Setup
+    from ..report import table
+
+    a = arguments
+    shared = ("pilot_energy", "pilot_period", "modulation", "delay_taps", "max_speed")
+    frames = [
+        Frame(pilot=pilot, **{name: getattr(a, name) for name in shared}) for pilot in a.pilot
+    ]
+    setups = []
+    for speed, snr in itertools.product(a.speed[:1] if a.channel else a.speed, a.snr):
+        for frame, receiver in itertools.product(frames, a.receiver):
+            predictors = a.predictor if receiver == "predicted" else a.predictor[:1]
+            setups += [Setup(frame, receiver, name, snr, speed, a.rounds) for name in predictors]
+        if a.rivals:
+            setups += rivals(Setup(frames[0], snr=snr, speed=speed, rounds=a.rounds))
+    links = [Link(a.scenario, index, a.seed, a.split) for index in range(a.links)]
+    recording = a.channel and Recording(a.channel, tuple(options.file_layout(a).items()))
+
+    rows = study(setups, links, a.frames, recording, a.workers)
+    print(json.dumps(rows, indent=1) if a.json else table(rows))
+    if a.plot:
+        from ..plots import plot_ber
+
+        plot_ber(rows, a.plot)

@@ -1,0 +1,32 @@
+"""Render a training set from a seed. The defaults give the shipped model's."""
+
+import argparse
+from pathlib import Path
+
+from .. import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.npz")
+    parser.add_argument(
+        "--links", type=options.within(int, 1, 100_000), default=8000, help="default: 8000"
+    )
+    parser.add_argument(
+        "--scenario", type=options.listed(str), help="one or a list (default: the training mix)"
+    )
+    options.add_seed(parser)
+    options.add_split(parser, "train")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from otfspred.training import dataset
+
+    from ..progress import progress_bar
+
+    scenarios = arguments.scenario or dataset.MIX
+    with progress_bar(arguments.links, "link") as bar:
+        data = dataset.generate(
+            arguments.links, arguments.seed, arguments.split, scenarios, bar.update
+        )
+    data.write(arguments.output)
+    print(f"{arguments.output}: h, {list(data.h.shape)} [link, time, tap]")

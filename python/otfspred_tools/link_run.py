@@ -1,0 +1,89 @@
+"""One link through the blocks that users drag, with its bit errors counted."""
+
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gnuradio import analog, blocks, gr, otfspred
+from otfspred import Frame
+from otfspred.channels import ChannelFile, Link
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything about a row of results but its links."""
+
+    frame: Frame
+    receiver: str = "predicted"
+    predictor: str = "gpt2"
+    snr: float = 24
+    speed: float = 500
+    rounds: int = 5
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A channel file by name, so that no job has to carry its samples."""
+
+    path: Path
+    layout: tuple[tuple[str, object], ...] = ()  #: keywords of `ChannelFile.read`
+
+    def read(self) -> ChannelFile:
+        return _read(self)
+
+
+@lru_cache(maxsize=1)
+def _read(recording: Recording) -> ChannelFile:
+    return ChannelFile.read(recording.path, **dict(recording.layout))  # type: ignore[arg-type]
+
+
+class Run(NamedTuple):
+    setup: Setup
+    link: Link
+    frames: int
+    recording: Recording | None = None  #: replayed in place of the scenario
+
+
+class Outcome(NamedTuple):
+    errors: np.ndarray  #: [frame]
+    cpu_seconds: float
+
+
+def _channel(run: Run) -> gr.basic_block:
+    setup, link = run.setup, run.link
+    if run.recording is not None:
+        data = run.recording.read()
+        return otfspred.channel_replay(setup.frame, data, setup.snr, link.seed, link.index)
+    return otfspred.fading_channel(
+        setup.frame, link.scenario, setup.speed, setup.snr, link.seed, link.index, link.split
+    )
+
+
+def run_link(run: Run) -> Outcome:
+    """Bits, channel and noise depend on the link alone, so all receivers meet the same."""
+    setup, frame = run.setup, run.setup.frame
+    source = analog.random_uniform_source_b(
+        0, 2, int(run.link.generator("bits").integers(1, 2**31))
+    )
+    bits = blocks.head(gr.sizeof_char, run.frames * frame.bits)
+    channel = _channel(run)
+    receiver = otfspred.receiver(frame, setup.receiver, setup.predictor, setup.rounds)
+    wrong, errors = blocks.xor_bb(), blocks.vector_sink_f()
+
+    graph = gr.top_block()
+    graph.connect(source, bits, otfspred.transmitter(frame), channel, receiver, wrong)
+    graph.connect(bits, (wrong, 1))
+    graph.connect(wrong, blocks.uchar_to_float(), blocks.integrate_ff(frame.bits), errors)
+    if setup.receiver == "perfect":
+        graph.connect((channel, 1), (receiver, 1))
+    started = time.process_time()
+    graph.run()
+    cpu_seconds = time.process_time() - started
+    otfspred.raise_on_failure()
+    if len(errors.data()) != run.frames:
+        raise RuntimeError(f"the flowgraph ended after {len(errors.data())} of {run.frames} frames")
+    return Outcome(np.array(errors.data(), int), cpu_seconds)

@@ -1,0 +1,57 @@
+"""Argument types and checks that commands share."""
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+Number = TypeVar("Number", int, float)
+
+PREDICTOR_HELP = "gpt2, hold, wiener, burg or a model folder"
+
+
+def within(kind: type[Number], low: float, high: float) -> Callable[[str], Number]:
+    def parse(text: str) -> Number:
+        try:
+            value = kind(text)
+        except ValueError:
+            value = math.nan  # type: ignore[assignment]
+        if not low <= value <= high:
+            noun = "a whole number" if kind is int else "a number"
+            raise argparse.ArgumentTypeError(f"{text!r} is not {noun} from {low:,} to {high:,}")
+        return value
+
+    return parse
+
+
+def listed(parse: Callable[[str], T]) -> Callable[[str], list[T]]:
+    """Values between commas."""
+    return lambda text: [parse(part.strip()) for part in text.split(",")]
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=within(int, 0, 2**32 - 1), default=1, help="default: 1")
+
+
+def add_split(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--split",
+        choices=("test", "validation", "train"),
+        default=default,
+        help=f"splits never share a link (default: {default})",
+    )
+
+
+def add_file_layout(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("what the channel file does not say itself")
+    group.add_argument("--variable", metavar="NAME", help="the array to read (default: h)")
+    group.add_argument("--axes", help="its axes in order (default: link,time,tap)")
+    group.add_argument("--sample-period", type=float, metavar="S", help="in seconds")
+    group.add_argument("--max-doppler", type=float, metavar="HZ")
+
+
+def file_layout(arguments: argparse.Namespace) -> dict:
+    """The keywords of `ChannelFile.read`."""
+    names = ("variable", "axes", "sample_period", "max_doppler")
+    return {name: getattr(arguments, name) for name in names}

@@ -1,0 +1,64 @@
+"""Rows of a BER study as a picture."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from otfspred.storage import replacing
+
+from .ber_study import RECEIVERS, Row
+from .report import heading, pilot_name, receiver_name
+
+COLOURS = dict(zip(RECEIVERS, ("#d55e00", "#e69f00", "#0072b2", "#555555"), strict=True))
+
+
+def _label(row: Row) -> str:
+    speed = "" if row["speed_kmh"] is None else f", {row['speed_kmh']:g} km/h"
+    return f"{receiver_name(row)}, {pilot_name(row)} pilot{speed}"
+
+
+def _points(rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """BER, its error bars, and where no error was seen: there the point is the upper bound."""
+    low, ber, high = np.array([[row[f"ber{end}"] for row in rows] for end in ("_low", "", "_high")])
+    clean: np.ndarray = ber == 0
+    bars = np.where(clean, high / 2, [ber - low, high - ber])
+    return np.where(clean, high, ber), bars, clean
+
+
+def _by_receiver(axes: Axes, rows: Sequence[Row]) -> None:
+    for y, row in enumerate(rows):
+        (ber,), bars, (clean,) = _points([row])
+        axes.errorbar(ber, y, xerr=bars, xuplims=clean, fmt="o", color=COLOURS[row["receiver"]])
+        text = f"< {ber:.1e}" if clean else f"{ber:.1e}"
+        axes.annotate(text, (ber, y), (0, 6), textcoords="offset points", ha="center")
+    axes.set_yticks(range(len(rows)), [_label(row) for row in rows])
+    axes.set(xscale="log", ylim=(len(rows) - 0.5, -0.7), xmargin=0.1)
+    axes.set_xlabel(f"Bit error rate at {rows[0]['snr_db']:g} dB, with 95% intervals")
+
+
+def _by_snr(axes: Axes, rows: Sequence[Row]) -> None:
+    curves = defaultdict(list)
+    for row in sorted(rows, key=lambda row: row["snr_db"]):
+        curves[_label(row)].append(row)
+    for label, curve in curves.items():
+        ber, bars, clean = _points(curve)
+        snr = [row["snr_db"] for row in curve]
+        axes.errorbar(snr, ber, bars, uplims=clean, fmt="o-", markersize=4, label=label)
+    axes.set(yscale="log", xlabel="SNR (dB)", ylabel="Bit error rate, with 95% intervals")
+    axes.legend(fontsize="small")
+
+
+def plot_ber(rows: Sequence[Row], path: Path) -> None:
+    """Against SNR if the rows have several; the file's ending names the format."""
+    with matplotlib.rc_context({"text.parse_math": False, "axes.grid": True, "grid.alpha": 0.3}):
+        figure = Figure((9, 4.5), dpi=120, layout="constrained")
+        axes = figure.subplots()
+        (_by_snr if len({row["snr_db"] for row in rows}) > 1 else _by_receiver)(axes, rows)
+        figure.suptitle(heading(rows[0]))
+    with replacing(path) as stream:
+        figure.savefig(stream, format=path.suffix[1:])
