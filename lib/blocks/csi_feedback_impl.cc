@@ -28,14 +28,12 @@ public:
 
     bool start() override
     {
-        // After unlock() the loop's items are still in flight. A new run drops what the last
-        // one left, its notice of the end included; no block works before all have started.
-        if (nitems_written(0) == 0) {
-            d_queue.clear();
-            for (const pmt::pmt_t& port : {csi_message::port(), pmt::mp("system")})
-                while (delete_head_nowait(port)) {
-                }
-        }
+        // Drops what the last run left, its notice of the end included. No block works before
+        // all have started, so nothing of this run is lost.
+        d_queue.clear();
+        for (const pmt::pmt_t& port : {csi_message::port(), pmt::mp("system")})
+            while (delete_head_nowait(port)) {
+            }
         return true;
     }
 

@@ -50,8 +50,6 @@ tag_t framed_block::frame_tag(const pmt::pmt_t& key, const pmt::pmt_t& value)
 
 bool framed_block::start()
 {
-    if (nitems_read(0) > 0 || nitems_written(0) > 0)
-        return true;
     d_clock = d_fresh_clock;
     d_index = d_filled = d_to_skip = 0;
     d_after_gap = d_timed = false;

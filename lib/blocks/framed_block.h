@@ -33,7 +33,7 @@ protected:
     framed_block(int input_items, const std::vector<int>& output_items,
                  std::optional<frame_clock> clock = std::nullopt);
 
-    /// Called when a run begins, but not on unlock(), which goes on with the same streams.
+    /// Called when a run begins, and on unlock(), which also empties every buffer.
     virtual void reset() {}
 
     /// Fills the outputs for frame `index`. False ends the flowgraph, without this frame.

@@ -11,8 +11,10 @@ namespace
 
 constexpr int least_samples = 24;
 constexpr double energy_beyond_edge = 0.005;
-/// Over the lower quartile of a spectrum, which noise alone all but never exceeds so far.
+/// Over the lower quartile of a spectrum, which noise alone seldom exceeds so far.
 constexpr float clear_of_noise = 16;
+/// The edge passes over as much energy as so many bins of noise that exceed it all the same.
+constexpr float stray_bins = 5;
 
 } // namespace
 
@@ -54,17 +56,20 @@ std::optional<double> doppler_estimator::estimate()
 
     // Each tap has its own floor: data leaks into some pilot rows far more than into others.
     Eigen::Array<float, 1, segment> signal = decltype(signal)::Zero(), sorted;
+    float stray = 0;
     for (const auto spectrum : d_spectra.rowwise()) {
         sorted = spectrum;
         std::nth_element(sorted.begin(), sorted.begin() + segment / 4, sorted.end());
         const float floor = sorted[segment / 4];
-        if (spectrum.mean() > clear_of_noise / 2 * floor)
+        if (spectrum.mean() > clear_of_noise / 2 * floor) {
             signal += (spectrum > clear_of_noise * floor).select(spectrum, 0);
+            stray = std::max(stray, stray_bins * clear_of_noise * floor);
+        }
     }
     if (signal.sum() < 0.5f * d_spectra.sum() || !(signal.sum() > 0))
         return std::nullopt;
 
-    double spare = energy_beyond_edge * signal.sum();
+    double spare = energy_beyond_edge * signal.sum() + std::min(stray, 0.1f * signal.sum());
     for (int bin = segment / 2; bin > 0; --bin) {
         const double energy = signal[bin] + (bin < segment / 2 ? signal[segment - bin] : 0);
         if (energy > spare)

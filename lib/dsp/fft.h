@@ -18,17 +18,16 @@ public:
 
     /// The grid to fill, and to read after a transform.
     grid& data() { return d_data; }
-    void forward() { run(d_forward); }
-    void inverse() { run(d_inverse); }
+    void forward() { run(false); }
+    void inverse() { run(true); }
 
 private:
-    using plan = std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)>;
-    plan make_plan(plane& re, plane& im) const;
-    void run(const plan& transform);
+    void run(bool swapped);
 
     int d_columns;
     grid d_data;
-    plan d_forward, d_inverse;
+    std::unique_ptr<fftwf_complex[], decltype(&fftwf_free)> d_buffer;
+    std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)> d_plan;
 };
 
 } // namespace gr::otfspred::dsp

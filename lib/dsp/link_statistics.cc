@@ -20,6 +20,7 @@ constexpr double least_noise = 2e-5;
 link_statistics::link_statistics(const frame& frame)
     : d_frame(frame),
       d_row(frame.doppler_bins()),
+      d_noise(frame.doppler_bins() - frame.doppler_terms()),
       d_tap_power(frame.delay_taps()),
       d_estimator(frame.delay_taps()),
       d_samples(frame.delay_taps(), frame.doppler_terms()),
@@ -42,7 +43,8 @@ link_statistics::link_statistics(const frame& frame)
 void link_statistics::reset()
 {
     given_doppler = given_snr = d_doppler = std::nullopt;
-    d_noise = d_mean_power = d_snr = {};
+    d_noise.reset();
+    d_mean_power = d_snr = {};
     d_taps.assign(d_frame.delay_taps(), {});
     d_estimator.reset();
     d_frames = d_estimates_too_fast = 0;
@@ -51,7 +53,6 @@ void link_statistics::reset()
 void link_statistics::start_frame(const grid& received, double power, uint64_t index)
 {
     d_power = power;
-    d_noise.forget(0.9);
     d_snr.forget(0.98);
     d_mean_power.forget(0.98);
     for (average& tap : d_taps)
@@ -77,12 +78,9 @@ void link_statistics::read_pilot(const grid& received, uint64_t index)
         if (pilot > 0)
             add_tap_power(tap, inside / pilot, stray * terms / pilot);
     }
-    // No data reaches the last row. If it disagrees beyond all chance, the gain has changed.
-    stray = std::max(stray, least_noise);
-    const double ratio = stray * d_power / d_noise.value();
-    if (d_noise.weight > 0 && (slots - terms) * (ratio - 1 - std::log(ratio)) > 14)
-        d_noise = d_mean_power = {};
-    d_noise.add(stray * d_power, 1);
+    // No data reaches the last row.
+    if (d_noise.add(std::max(stray, least_noise) * d_power))
+        d_mean_power = {};
 }
 
 void link_statistics::add_tap_power(int tap, double measured, double noise)

@@ -3,6 +3,7 @@
 
 #include "csi.h"
 #include "doppler_estimator.h"
+#include "noise_level.h"
 
 #include <optional>
 
@@ -66,7 +67,8 @@ private:
     std::vector<Eigen::MatrixXcd> d_pilot_space; // per tap: orthonormal rows that its echo fills
     Eigen::VectorXcd d_row, d_projection;
     double d_power = 1;
-    average d_noise, d_mean_power, d_snr;
+    noise_level d_noise;
+    average d_mean_power, d_snr;
     std::vector<average> d_taps;
     std::vector<double> d_tap_power;
     doppler_estimator d_estimator;

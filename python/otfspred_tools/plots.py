@@ -24,8 +24,10 @@ def _label(row: Row) -> str:
 
 def _points(rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """BER, its error bars, and where no error was seen: there the point is the upper bound."""
-    low, ber, high = np.array([[row[f"ber{end}"] for row in rows] for end in ("_low", "", "_high")])
-    clean: np.ndarray = ber == 0
+    low, ber, high = (
+        np.array([row[key] for row in rows]) for key in ("ber_low", "ber", "ber_high")
+    )
+    clean = ber == 0
     bars = np.where(clean, high / 2, [ber - low, high - ber])
     return np.where(clean, high, ber), bars, clean
 

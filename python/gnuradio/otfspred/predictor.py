@@ -62,9 +62,8 @@ class csi_predictor(gr.sync_block):
         return super().to_basic_block()
 
     def start(self) -> bool:
-        if self.nitems_read(0) == 0:  # unlock() also comes here, and goes on with the same stream
-            self._predictor.reset()
-            self._tags.reset()
+        self._predictor.reset()
+        self._tags.reset()
         return True
 
     def work(self, input_items: list[Complex], output_items: list[Complex]) -> int:

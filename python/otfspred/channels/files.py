@@ -31,7 +31,7 @@ def _load(path: Path) -> dict[str, np.ndarray]:
 
 
 def _choose(arrays: dict[str, np.ndarray], variable: str | None) -> np.ndarray:
-    candidates = [name for name, array in arrays.items() if array.ndim > 1]
+    candidates = [name for name, array in arrays.items() if np.iscomplexobj(array)]
     if variable is None and ("h" in arrays or len(candidates) == 1):
         variable = "h" if "h" in arrays else candidates[0]
     if variable not in arrays:

@@ -40,7 +40,9 @@ class Rays:
         """[knot, tap, ray] at unit total power, and the share of energy past the last tap."""
         lead = min(2, (frame.delay_taps - 1) // 4)  # room for the pulse's precursor
         position = lead + self.delay * frame.sample_rate
-        pulse = raised_cosine(np.arange(frame.delay_taps, dtype=float)[:, None] - position[:, None, :])
+        pulse = raised_cosine(
+            np.arange(frame.delay_taps, dtype=float)[:, None] - position[:, None, :]
+        )
         amplitude = pulse * np.sqrt(self.power)[:, None, :]
         amplitude /= np.sqrt(np.sum(amplitude**2, axis=(1, 2), keepdims=True))
         late = self.power * (position > frame.delay_taps - 0.5)

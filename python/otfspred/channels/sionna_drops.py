@@ -1,4 +1,4 @@
-"""Draws TR 38.901 rays with Sionna, for one omnidirectional antenna at each end."""
+"""Draws TR 38.901 (release 19) rays with Sionna, for one omnidirectional antenna at each end."""
 
 import numpy as np
 import sionna.phy

@@ -33,7 +33,8 @@ class Sampling:
             raise ValueError(f"delay_taps must be at least 1, and doppler_terms 1 to {MAX_TERMS}")
         if not 0 < self.frame_period < math.inf:
             raise ValueError(f"frame_period must be positive, not {self.frame_period}")
-        if not 1 <= self.horizon <= (most := MAX_LOOKAHEAD // self.terms):
+        most = MAX_LOOKAHEAD // self.terms
+        if not 1 <= self.horizon <= most:
             raise ValueError(f"horizon must be 1 to {most} frames, not {self.horizon}")
 
     def normalised(self, doppler: float | None) -> float | None:

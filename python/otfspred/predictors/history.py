@@ -29,13 +29,12 @@ class Past:
     stated_noise: Real  #: [tap, time], the error power that the source stated, or zero
     known: Mask  #: [time], false in gaps
     tagged_doppler: float | None
+    estimator: _dsp.DopplerEstimator
 
     @cached_property
     def doppler(self) -> float:
         """The maximum Doppler as tagged, else as estimated, else the whole band."""
-        if self.tagged_doppler is not None:
-            return self.tagged_doppler
-        return _dsp.DopplerEstimator(len(self.samples)).estimate(self.samples) or 0.5
+        return self.tagged_doppler or self.estimator.estimate(self.samples) or 0.5
 
     @cached_property
     def weight(self) -> Real:
@@ -115,6 +114,10 @@ class History:
         self._samples = np.zeros(shape, complex)
         self._covariance = np.zeros((*shape, sampling.terms), complex)
         self._known = np.zeros(self.capacity, bool)
+        self._estimator = _dsp.DopplerEstimator(sampling.taps)
+        self.count = 0
+
+    def clear(self) -> None:
         self.count = 0
 
     def append(self, samples: Complex, covariance: Complex | None) -> bool:
@@ -140,12 +143,13 @@ class History:
 
     def keep_newest(self) -> None:
         samples, covariance = self.newest()
-        self.count = 0
+        self.clear()
         self.append(samples, covariance)
 
     def scale_older(self, gain: complex) -> None:
         """Multiplies every frame but the newest by `gain`."""
-        older = np.arange(self.capacity) != (self.count - 1) % self.capacity
+        slots = np.arange(self.capacity)
+        older = (slots < self.count) & (slots != (self.count - 1) % self.capacity)
         self._samples[:, older] *= gain
         self._covariance[:, older] *= abs(gain) ** 2
 
@@ -156,4 +160,5 @@ class History:
             return None
         taps, _, terms = samples.shape
         noise = np.maximum(np.einsum("...ii->...i", covariance).real, 0).reshape(taps, -1)
-        return Past(samples.reshape(taps, -1), noise, np.repeat(known, terms), doppler)
+        flat = samples.reshape(taps, -1)
+        return Past(flat, noise, np.repeat(known, terms), doppler, self._estimator)

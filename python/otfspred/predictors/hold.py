@@ -11,11 +11,11 @@ from .spectral import jakes
 class Hold(Predictor):
     def __init__(self, sampling: Sampling) -> None:
         super().__init__(sampling)
-        self.reset()
+        self._history = History(sampling)
+        self._doppler: float | None = None
 
     def reset(self) -> None:
-        self._history = History(self.sampling)
-        self._doppler: float | None = None
+        self._history.clear()
 
     def observe(
         self, samples: Complex, covariance: Complex | None = None, max_doppler: float | None = None

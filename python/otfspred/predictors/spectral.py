@@ -39,15 +39,16 @@ class SpectralPredictor(Predictor):
         self._refresh = max(REFRESH // sampling.terms, 1)
         self._lags = (self._window + self._refresh + sampling.horizon) * sampling.terms
         self._filters = _dsp.FilterBank(sampling.taps, sampling.terms)
-        self.reset()
+        self._history = History(sampling)
+        self._fitted_at: int | None = None
 
     @abstractmethod
     def autocorrelation(self, past: Past, taps: Mask, lags: int) -> tuple[Complex, Real]:
         """For the chosen taps: [tap, lag], and the power [tap] of the unstated white error."""
 
     def reset(self) -> None:
-        self._history = History(self.sampling)
-        self._fitted_at: int | None = None
+        self._history.clear()
+        self._fitted_at = None
 
     def observe(
         self, samples: Complex, covariance: Complex | None = None, max_doppler: float | None = None

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._dsp import DopplerEstimator
 from ..arrays import Complex, Mask, Real
 from ..channels import ChannelFile
 from ..predictors import features
@@ -61,7 +62,9 @@ def _tag(rng: np.random.Generator, doppler: float | None) -> float | None:
     return doppler if draw < 0.8 else doppler * rng.uniform(0.8, 1.25)
 
 
-def _from_link(rng: np.random.Generator, h: Complex, doppler: float | None) -> Iterator[Batch]:
+def _from_link(
+    rng: np.random.Generator, h: Complex, doppler: float | None, estimator: DopplerEstimator
+) -> Iterator[Batch]:
     frames = int(rng.integers(1, 24) if rng.random() < 0.25 else rng.integers(24, 110))
     frames = min(frames, (len(h) - FUTURE) // TERMS)
     # The streaming path renews its spectrum only now and then.
@@ -80,7 +83,7 @@ def _from_link(rng: np.random.Generator, h: Complex, doppler: float | None) -> I
     stated *= known
     end = (frames - stale) * TERMS
     seen = slice(max(end - MEMORY, 0), end)
-    past = Past(observed[:, seen], stated[:, seen], known[seen], _tag(rng, doppler))
+    past = Past(observed[:, seen], stated[:, seen], known[seen], _tag(rng, doppler), estimator)
 
     odds = taps_that_matter(past) * np.sqrt(past.signal_power)
     chosen = np.zeros(len(h), bool)
@@ -104,9 +107,10 @@ def draw_batch(data: ChannelFile, size: int, rng: np.random.Generator) -> Batch:
     if data.h.shape[1] < TERMS + FUTURE:
         raise ValueError(f"training needs links of at least {TERMS + FUTURE} samples")
     examples: list[Batch] = []
+    estimator = DopplerEstimator(data.h.shape[2])
     for link in rng.integers(len(data.h), size=20 * size):
         doppler = None if data.max_doppler is None else data.max_doppler[link] * data.sample_period
-        examples.extend(_from_link(rng, data.h[link], doppler))
+        examples.extend(_from_link(rng, data.h[link], doppler, estimator))
         if len(examples) >= size:
             return Batch(*(np.stack(field) for field in zip(*examples[:size], strict=True)))
     raise ValueError("nearly every link in the data is all zeros or not finite")

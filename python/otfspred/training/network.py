@@ -40,6 +40,12 @@ class SpectrumNetwork(nn.Module):
         self.to_bins = nn.Linear(width, patch * (SPECTRA + 1))
         self.to_noise = nn.Linear(width, 1)
 
+    def silence_heads(self) -> None:
+        """Makes the output the reference periodogram, which is where training starts."""
+        for head in (self.to_bins, self.to_noise):
+            nn.init.zeros_(head.weight)
+            nn.init.zeros_(head.bias)
+
     def forward(self, spectra: torch.Tensor, descriptor: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """The spectrum [batch, BINS] and the unstated noise [batch]; see `features.Features`."""
         reference, log_floor = spectra[..., :1], descriptor[:, :1]

@@ -129,9 +129,7 @@ def _train(
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.manual_seed(recipe.seed)
     network = SpectrumNetwork(recipe.layers, recipe.width).to(device)
-    for head in (network.to_bins, network.to_noise):
-        torch.nn.init.zeros_(head.weight)
-        torch.nn.init.zeros_(head.bias)
+    network.silence_heads()
     optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.02)
     digest = hashlib.sha256(np.ascontiguousarray(data.h).data).hexdigest()
     training = {**asdict(recipe), "data_shape": data.h.shape, "data_sha256": digest}

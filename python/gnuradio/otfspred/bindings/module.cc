@@ -54,6 +54,7 @@ PYBIND11_MODULE(otfspred_python, m)
 
     m.def("report_failure", &report_failure, "block"_a, "cause"_a);
     m.def("take_failure", &take_failure);
-    // Python's own wrapper and this argument are two of the owners.
-    m.def("held_by_flowgraph", [](gr::basic_block_sptr block) { return block.use_count() > 2; });
+    // Python's own wrapper is one owner.
+    m.def("held_by_flowgraph",
+          [](gr::basic_block& block) { return block.weak_from_this().use_count() > 1; });
 }

@@ -1,0 +1,122 @@
+"""The modulator, the channel and the equalizer against theory and dense references."""
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+import reference
+from gnuradio import otfspred
+from graphs import Stream, air, run
+from otfspred.channels import ChannelFile
+from otfspred.csi import tap_gains
+from reference import decibels, gaussian
+
+MODULATIONS = ["qpsk", "16qam", "64qam"]
+
+
+@pytest.mark.parametrize("modulation", MODULATIONS)
+@pytest.mark.parametrize("pilot", ["light", "guarded"])
+def test_modulator_and_demodulator_are_the_zak_transform(modulation, pilot, rng):
+    frame = otfspred.frame(
+        37, 18, modulation=modulation, pilot=pilot, pilot_period=2, sync_samples=3
+    )
+    bits = rng.integers(0, 2, (3, frame.bits), dtype=np.uint8)
+    symbols = [reference.qam(row, frame.bits_per_symbol) for row in bits]
+    grids = [reference.dd_grid(frame, row, index != 1) for index, row in enumerate(symbols)]
+    sent = run(otfspred.modulator(frame), bits.ravel())
+    expected = [np.pad(reference.modulate(grid), (3, 0)) for grid in grids]
+    np.testing.assert_allclose(sent.data, np.ravel(expected), atol=1e-5)
+    assert np.sum(np.abs(sent.data) ** 2) == pytest.approx(3 * 37 * 18, rel=0.05)
+    np.testing.assert_allclose(
+        run(otfspred.demodulator(frame), sent).data, np.ravel(grids), atol=1e-5
+    )
+
+
+def test_the_transmitter_unpacks_bytes_and_refuses_to_guess(rng):
+    packed = rng.integers(0, 256, otfspred.frame().bits, dtype=np.uint8)
+    expected = run(otfspred.transmitter(), np.unpackbits(packed)).data
+    np.testing.assert_array_equal(run(otfspred.transmitter(packed=True), packed).data, expected)
+    with pytest.raises(RuntimeError, match="one bit a byte"):
+        run(otfspred.transmitter(), packed)
+
+
+@pytest.mark.parametrize(("modulation", "snr"), [("qpsk", 7), ("16qam", 13), ("64qam", 19)])
+def test_awgn_ber_is_the_closed_form(modulation, snr):
+    frame = otfspred.frame(modulation=modulation)
+    link = air(frame, 150, scenario="awgn", snr=snr)
+    bits, llr = run(otfspred.receiver(frame, "perfect"), link.samples, link.csi, outputs=2)
+    theory = reference.qam_ber(
+        frame.bits_per_symbol, 10 ** (snr / 10) * reference.data_gain(frame) ** 2
+    )
+    interval = binomtest(int(np.sum(bits.data != link.bits)), link.bits.size).proportion_ci(0.99)
+    assert interval.low < theory < interval.high
+    assert np.mean(1 / (1 + np.exp(np.abs(llr.data.astype(float))))) == pytest.approx(
+        theory, rel=0.15
+    )
+
+
+@pytest.mark.parametrize("shape", [(24, 16), (17, 19)])
+def test_one_round_equals_a_dense_lmmse(shape, rng):
+    frame = otfspred.frame(*shape, delay_taps=4)
+    size, snr = frame.samples, 12.0
+    csi = gaussian(rng, 1, frame.csi_length) / np.sqrt(frame.csi_length)
+    gains = tap_gains(frame, csi[0], np.arange(size) / size)
+    channel = sum(np.diag(gains[tap, tap:], -tap) for tap in range(4))
+    empty = reference.modulate(reference.dd_grid(frame, np.zeros(frame.symbols)))
+    units = [reference.modulate(reference.dd_grid(frame, e)) - empty for e in np.eye(frame.symbols)]
+    system = channel @ np.transpose(units)
+    data = system @ gaussian(rng, frame.symbols) + 0.25 * gaussian(rng, size)
+    received = data + channel @ empty
+
+    noise = np.mean(np.abs(received) ** 2) / (1 + 10 ** (snr / 10))
+    gram = system.conj().T @ system
+    weights = np.linalg.solve(gram + noise * np.eye(frame.symbols), system.conj().T)
+    unbiased = weights @ data / np.diag(weights @ system).real
+
+    tagged = Stream(received, [(0, "snr", snr)])
+    _, symbols = run(otfspred.equalizer(frame, "perfect", rounds=1), tagged, csi, outputs=2)
+    assert decibels(symbols.data - unbiased, unbiased) < -80
+
+
+@pytest.fixture
+def tones():
+    """Three taps with fractional Dopplers: their gains at given seconds, and a file of them."""
+
+    def at(seconds):
+        dopplers = np.array([1333.3, -777.7, 55.5])[:, None]
+        return np.array([0.8, 0.48j, 0.36])[:, None] * np.exp(2j * np.pi * dopplers * seconds)
+
+    return at, ChannelFile(at((np.arange(65) + 0.5) * 1e-4).T[None], 1e-4, np.array([1400.0]))
+
+
+def test_a_replay_convolves_and_ends_with_its_file(tones, rng):
+    at, file = tones
+    frame, sent = otfspred.frame(), gaussian(rng, 10 * 1024)
+    received, csi = run(otfspred.channel_replay(frame, file, snr=np.inf), sent, outputs=2)
+    assert (len(received.data), len(csi.data)) == (6 * 1024, 6)
+    gains = at(np.arange(6 * 1024) / 960e3)
+    expected = sum(gains[tap] * np.pad(sent, (tap, 0))[: 6 * 1024] for tap in range(3))
+    assert decibels(received.data - expected, expected) < -55
+    item = reference.csi_item(lambda times: at((3 + times) * frame.period), 8)
+    np.testing.assert_allclose(csi.data[3], np.pad(item, (0, 7 * 8)), atol=1e-4)
+
+
+def test_the_noise_is_white_gaussian_at_the_snr():
+    noise = run(otfspred.fading_channel(snr=13), np.zeros(200 * 1024)).data / 10**-0.65
+    assert np.mean(np.abs(noise) ** 2) == pytest.approx(1, rel=0.01)
+    assert np.mean(np.abs(noise) ** 4) == pytest.approx(2, rel=0.03)
+    assert max(abs(np.mean(noise**2)), abs(np.mean(noise[1:] * noise[:-1].conj()))) < 0.01
+
+
+@pytest.mark.parametrize("pilot", ["light", "guarded"])
+@pytest.mark.parametrize(("speed", "snr"), [(150, 15), (500, 24)])
+def test_the_estimator_measures_channel_doppler_and_snr(pilot, speed, snr):
+    link = air(otfspred.frame(pilot=pilot), 120, scenario="jakes", speed=speed, snr=snr)
+    csi, covariance = run(otfspred.channel_estimator(link.frame), link.samples, outputs=2)
+    dopplers, snrs = (np.array(csi.tagged(key))[60:, 1] for key in ("max_doppler", "snr"))
+    assert np.median(dopplers) == pytest.approx(otfspred.doppler_shift(speed, 3e9), abs=110)
+    assert np.median(snrs) == pytest.approx(snr, abs=1)
+    error = decibels(csi.data - link.csi, link.csi)
+    assert error < {"light": -1, "guarded": 1 - snr}[pilot]
+    stated = np.einsum("flii->", covariance.data.reshape(-1, 10, 8, 8)).real
+    assert 10 * np.log10(stated / np.sum(np.abs(link.csi) ** 2)) == pytest.approx(error, abs=3)

@@ -1,0 +1,12 @@
+import os
+
+# Lets capfd see GNU Radio's log apart from results.
+os.environ["GR_CONF_LOG_LOG_FILE"] = "stderr"
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(7)

@@ -1,0 +1,121 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from otfspred import Frame
+from otfspred.channels import ChannelFile, Link
+from otfspred_tools.ber_study import confidence_interval
+from reference import decibels, gaussian
+
+FRAME = Frame()
+
+
+def otfspred(*arguments, status=0):
+    command = [sys.executable, "-m", "otfspred_tools", *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == status, result.stderr
+    assert "Traceback" not in result.stderr
+    return result.stderr if status else result.stdout
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def future(rng):
+    """Writes h.npz, and returns the 32 samples that follow it."""
+    h = np.array([Link("hst-sfn", i).rays(FRAME).render(FRAME, 500, 44) for i in range(2)])
+    noisy = h[:, :-32] + 0.003 * gaussian(rng, 2, 320, 10)
+    np.savez("h.npz", h=noisy, sample_period=FRAME.period / 8, max_doppler=1389.85)
+    return h[:, -32:]
+
+
+def test_the_demo_prints_and_plots(tmp_path):
+    lines = otfspred("demo").splitlines()[3:10]
+    ber = [float(line.split()[-6]) for line in lines]
+    names = ["pilot-only", "data-aided", "predicted", "perfect", "pilot-only", "data-aided"]
+    assert [line.split()[0] for line in lines] == [*names, "predicted"]
+    assert ber[3] < ber[2] < ber[1] and ber[2] < ber[0] / 10
+    assert (tmp_path / "otfspred-demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_ber_gives_the_same_json_for_any_number_of_workers(tmp_path):
+    command = ["ber", "--snr", "12,18", "--receiver", "pilot-only,predicted", "--links", "3", "--frames", "10", "--json"]
+    one = json.loads(otfspred(*command, "--workers", 1, "--plot", "ber.svg"))
+    two = json.loads(otfspred(*command, "--workers", 2))
+    assert [row["errors"] for row in one] == [row["errors"] for row in two]
+    assert [row["snr_db"] for row in one] == [12, 12, 18, 18]
+    for row in one:
+        assert (row["bits"], row["speed_kmh"]) == (30 * FRAME.bits, 500)
+        assert row["ber"] == pytest.approx(row["errors"] / row["bits"])
+        assert 0 < row["ber_low"] < row["ber"] < row["ber_high"]
+    assert "<svg" in (tmp_path / "ber.svg").read_text()
+
+
+def test_ber_reports_what_a_file_really_holds(future):
+    (row,) = json.loads(otfspred("ber", "--channel", "h.npz", "--receiver", "predicted", "--json"))
+    assert (row["links"], row["frames"], row["bits"]) == (2, 40, 80 * FRAME.bits)
+    assert row["ber"] < 1e-2
+
+
+def test_intervals_cover_bursty_errors(rng):
+    def covers():
+        errors = rng.poisson(rng.gamma(2, 5, (16, 1)), (16, 50))
+        low, high = confidence_interval(errors, 1000)
+        return low < 0.01 < high
+
+    assert 0.8 < np.mean([covers() for _ in range(60)]) < 1
+    assert confidence_interval(np.zeros((4, 5), int), 50) == pytest.approx((0, 3.7e-3), rel=0.01)
+
+
+def test_predict_continues_a_file(future):
+    otfspred("predict", "h.npz", "-o", "out.npz")
+    result = np.load("out.npz")
+    error = decibels(result["h"] - future, future)
+    assert error < -25
+    assert decibels(np.sqrt(result["variance"]), future) == pytest.approx(error, abs=8)
+    otfspred("predict", "h.npz", "-o", "out.npz", "--predictor", "hold", "--steps", 2)
+    last = np.load("h.npz")["h"][:, [-1, -1]]
+    np.testing.assert_allclose(np.load("out.npz")["h"], last, rtol=1e-6)
+
+
+def test_predict_takes_gaps_and_a_bare_array(future):
+    h = np.load("h.npz")["h"][0].T.copy()
+    h[:, [100, 250, 319]] = np.nan
+    np.save("bare.npy", h)
+    flags = ["--axes", "tap,time", "--sample-period", FRAME.period / 8, "--snr", 40]
+    otfspred("predict", "bare.npy", "-o", "out.npz", *flags)
+    assert decibels(np.load("out.npz")["h"][0] - future[0], future[0]) < -20
+
+
+def test_a_trained_model_runs_in_the_link():
+    otfspred("dataset", "-o", "set.npz", "--links", 4, "--scenario", "jakes")
+    assert ChannelFile.read("set.npz").h.shape == (4, 704, 10)
+    otfspred("train", "--data", "set.npz", "-o", "my model", "--steps", 3, "--batch", 4)
+    flags = ["--receiver", "predicted", "--links", 1, "--frames", 10, "--json"]
+    (row,) = json.loads(otfspred("ber", "--predictor", "my model", *flags))
+    assert row["predictor"] == "my model" and row["ber"] < 1e-2
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "message"),
+    [
+        ("ber --scenario moon", 1, "unknown scenario 'moon'"),
+        ("ber --receiver psychic", 1, "not 'psychic'"),
+        ("ber --predictor nothing", 1, "nor a model folder"),
+        ("ber --snr nan", 2, "not a number"),
+        ("ber --links 0", 2, "from 1 to"),
+        ("ber --channel absent.npz", 1, "absent.npz"),
+        ("ber --channel h.npz --delay-taps 4", 1, "raise delay_taps"),
+        ("ber --channel h.npz --sample-period 0.001", 1, "sample_period of at most"),
+        ("predict h.npz -o h.npz", 1, "would replace the input"),
+        ("predict h.npz -o out.npz --steps 5000", 1, "steps must be"),
+    ],
+)
+def test_bad_input_gets_a_message(command, status, message, future):
+    assert message in otfspred(*command.split(), status=status)
