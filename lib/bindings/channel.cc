@@ -7,8 +7,7 @@
 using namespace gr::otfspred;
 using namespace py::literals;
 
-namespace
-{
+namespace {
 
 template <typename T>
 std::vector<T> flat(const array<T>& values)

@@ -7,8 +7,7 @@
 using namespace gr::otfspred;
 using namespace py::literals;
 
-namespace
-{
+namespace {
 
 py::dict settings_of(const frame& f)
 {

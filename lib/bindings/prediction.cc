@@ -9,8 +9,7 @@
 using namespace gr::otfspred::dsp;
 using namespace py::literals;
 
-namespace
-{
+namespace {
 
 /// A Wiener filter for each tap, so that Python makes one call a frame.
 class filter_bank

@@ -3,8 +3,7 @@
 
 #include "receiver_block.h"
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 class channel_estimator_impl : public channel_estimator, public receiver_block
 {

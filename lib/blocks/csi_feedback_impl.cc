@@ -8,8 +8,7 @@
 
 #include <deque>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 class csi_feedback_impl : public csi_feedback
 {

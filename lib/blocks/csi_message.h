@@ -4,8 +4,7 @@
 
 #include <pmt/pmt.h>
 
-namespace gr::otfspred::csi_message
-{
+namespace gr::otfspred::csi_message {
 
 inline pmt::pmt_t port() { return pmt::mp("csi"); }
 inline pmt::pmt_t covariance_key() { return pmt::mp("covariance"); }

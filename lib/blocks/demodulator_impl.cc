@@ -4,8 +4,7 @@
 #include "framed_block.h"
 #include "otfs.h"
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 class demodulator_impl : public demodulator, public framed_block
 {

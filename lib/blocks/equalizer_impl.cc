@@ -5,8 +5,7 @@
 #include "receiver_block.h"
 #include "require.h"
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 class equalizer_impl : public equalizer, public receiver_block
 {

@@ -8,8 +8,7 @@
 
 #include <atomic>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 using dsp::require;
 

@@ -5,11 +5,9 @@
 #include <mutex>
 #include <utility>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
-namespace
-{
+namespace {
 
 std::mutex guard;
 std::optional<std::string> first_failure;

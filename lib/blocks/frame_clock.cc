@@ -4,8 +4,7 @@
 
 #include <cmath>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 frame_clock::frame_clock(const frame& frame) : d_rate(frame.sample_rate()) {}
 

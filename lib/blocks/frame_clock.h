@@ -4,8 +4,7 @@
 #include <gnuradio/otfspred/frame.h>
 #include <pmt/pmt.h>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// Counts samples on the air, so that `rx_time` tags reveal how many were lost.
 class frame_clock

@@ -8,8 +8,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 gr::io_signature::sptr ports(int least, const std::vector<size_t>& item_sizes)
 {

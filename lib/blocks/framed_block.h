@@ -7,8 +7,7 @@
 
 #include <optional>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// An io_signature of `least` or more ports with these item sizes.
 gr::io_signature::sptr ports(int least, const std::vector<size_t>& item_sizes);

@@ -4,8 +4,7 @@
 #include "framed_block.h"
 #include "otfs.h"
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 class modulator_impl : public modulator, public framed_block
 {

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 receiver_block::receiver_block(const frame& frame, const std::vector<int>& output_items,
                                receiver_kind kind, int rounds, const std::string& doppler_key,

@@ -4,8 +4,7 @@
 #include "framed_block.h"
 #include "receiver.h"
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// What the estimator and the equalizer share: a receiver, and its Doppler and SNR tags.
 class receiver_block : public framed_block

@@ -5,8 +5,7 @@
 
 #include <cmath>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// A tag's value as a real number, or NaN.
 inline double number_in(const pmt::pmt_t& value)

@@ -2,8 +2,68 @@
 #include "burg.h"
 #include "require.h"
 
-namespace gr::otfspred::dsp
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "burg.cc"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::otfspred::dsp::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using doubles = hn::CappedTag<double, 8>;
+constexpr int width = hn::MaxLanes(doubles());
+
+// `errors` has the rows: forward re, im, backward re, im, weight. Forward errors stay at their
+// sample, the others at their span's start. Past the last span, weights are 0.
+
+/// Widens the spans to `order`, and returns the weighted energy and cross term of their errors.
+double correlate(row_major<double>& errors, int order, int count, cdouble& cross)
 {
+    const doubles d;
+    const double *fr = &errors(0, order), *fi = &errors(1, order);
+    const double *br = &errors(2, 0), *bi = &errors(3, 0);
+    double* weight = &errors(4, 0);
+    auto energy = hn::Zero(d), re = energy, im = energy;
+    for (int i = 0; i <= count; i += width) {
+        const auto w = hn::Min(hn::LoadU(d, weight + i), hn::LoadU(d, weight + i + 1));
+        hn::StoreU(w, d, weight + i);
+        const auto xr = hn::LoadU(d, fr + i), xi = hn::LoadU(d, fi + i);
+        const auto yr = hn::LoadU(d, br + i), yi = hn::LoadU(d, bi + i);
+        energy = hn::MulAdd(w, xr * xr + xi * xi + yr * yr + yi * yi, energy);
+        re = hn::MulAdd(w, xr * yr + xi * yi, re);
+        im = hn::MulAdd(w, xi * yr - xr * yi, im);
+    }
+    cross = {hn::GetLane(hn::SumOfLanes(d, re)), hn::GetLane(hn::SumOfLanes(d, im))};
+    return hn::GetLane(hn::SumOfLanes(d, energy));
+}
+
+/// One stage of the lattice filter.
+void reflect(row_major<double>& errors, int order, int count, cdouble reflection)
+{
+    const doubles d;
+    double *fr = &errors(0, order), *fi = &errors(1, order), *br = &errors(2, 0),
+           *bi = &errors(3, 0);
+    const auto kr = hn::Set(d, reflection.real()), ki = hn::Set(d, reflection.imag());
+    for (int i = 0; i < count; i += width) {
+        const auto xr = hn::LoadU(d, fr + i), xi = hn::LoadU(d, fi + i);
+        const auto yr = hn::LoadU(d, br + i), yi = hn::LoadU(d, bi + i);
+        hn::StoreU(xr + kr * yr - ki * yi, d, fr + i);
+        hn::StoreU(xi + kr * yi + ki * yr, d, fi + i);
+        hn::StoreU(yr + kr * xr + ki * xi, d, br + i);
+        hn::StoreU(yi + kr * xi - ki * xr, d, bi + i);
+    }
+}
+
+} // namespace gr::otfspred::dsp::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::otfspred::dsp {
+
+HWY_EXPORT(correlate);
+HWY_EXPORT(reflect);
 
 ar_model burg(const Eigen::Ref<const Eigen::VectorXcd>& samples,
               const Eigen::Ref<const Eigen::VectorXd>& weights, int order, int lags)
@@ -11,9 +71,11 @@ ar_model burg(const Eigen::Ref<const Eigen::VectorXcd>& samples,
     const int count = samples.size();
     require(weights.size() == count && order >= 0 && order < count && weights.sum() > 0,
             "burg needs a weight for each sample, and more samples than its order");
-    // Forward errors stay at their sample; backward ones and weights at their span's start.
-    Eigen::ArrayXd fr = samples.real(), fi = samples.imag(), br = fr, bi = fi, weight = weights;
-    const double power = (weight * samples.array().abs2()).sum() / weight.sum();
+    row_major<double> errors = row_major<double>::Zero(5, count + padded(1));
+    errors.leftCols(count) << samples.real().transpose(), samples.imag().transpose(),
+        samples.real().transpose(), samples.imag().transpose(), weights.transpose();
+    const double power = weights.dot(samples.cwiseAbs2()) / weights.sum(),
+                 most = weights.maxCoeff();
 
     ar_model model{Eigen::VectorXcd::Unit(order + 1, 0), power,
                    power * Eigen::VectorXcd::Unit(std::max(lags, order + 1), 0)};
@@ -23,23 +85,12 @@ ar_model burg(const Eigen::Ref<const Eigen::VectorXcd>& samples,
         return -a.segment(1, terms).cwiseProduct(r.segment(lag - terms, terms).reverse()).sum();
     };
     for (int p = 1; p <= order; ++p) {
-        const int n = count - p;
-        for (int i = 0; i < n; ++i)
-            weight[i] = std::min(weight[i], weight[i + 1]);
-        const auto w = weight.head(n);
-        const auto xr = fr.tail(n), xi = fi.tail(n), yr = br.head(n), yi = bi.head(n);
-        // The constant shrinks reflections that rest on few errors, or on rounding noise.
-        const double energy = (w * (xr * xr + xi * xi + yr * yr + yi * yi)).sum() +
-                              weights.maxCoeff() * (2 * model.innovation + 1e-7 * count * power);
-        const cdouble cross((w * (xr * yr + xi * yi)).sum(), (w * (xi * yr - xr * yi)).sum());
+        cdouble cross;
+        // The second term shrinks reflections that rest on few errors, or on rounding noise.
+        const double energy = HWY_DYNAMIC_DISPATCH(correlate)(errors, p, count - p, cross) +
+                              most * (2 * model.innovation + 1e-7 * count * power);
         const cdouble k = energy > 0 ? -2.0 * cross / energy : 0;
-        for (int i = 0; i < n; ++i) {
-            const double ur = fr[i + p], ui = fi[i + p], vr = br[i], vi = bi[i];
-            fr[i + p] = ur + k.real() * vr - k.imag() * vi;
-            fi[i + p] = ui + k.real() * vi + k.imag() * vr;
-            br[i] = vr + k.real() * ur + k.imag() * ui;
-            bi[i] = vi + k.real() * ui - k.imag() * ur;
-        }
+        HWY_DYNAMIC_DISPATCH(reflect)(errors, p, count - p, k);
         a.head(p + 1) += (k * a.head(p + 1).reverse().conjugate()).eval();
         model.innovation *= 1 - std::norm(k);
         r[p] = continued(p, p);
@@ -50,3 +101,4 @@ ar_model burg(const Eigen::Ref<const Eigen::VectorXcd>& samples,
 }
 
 } // namespace gr::otfspred::dsp
+#endif

@@ -3,8 +3,7 @@
 
 #include "types.h"
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// x[n] + a[1] x[n-1] + ... + a[p] x[n-p] is white, with the power `innovation`.
 struct ar_model {

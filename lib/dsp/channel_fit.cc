@@ -4,8 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 channel_fit::channel_fit(const frame& frame)
     : d_pilot_row(frame.pilot_row()),
@@ -62,7 +61,7 @@ double channel_fit::refine(const grid& received, const slot_belief& sent, float 
     for (int tap : d_order) {
         d_channel.measure(tap, sent.mean, 0, d_evidence[tap]);
         d_priors[tap].join(d_evidence[tap], d_posterior);
-        d_channel.update(tap, d_posterior, sent.mean);
+        d_channel.set(tap, d_posterior, &sent.mean);
     }
     return d_channel.misfit() / d_samples;
 }

@@ -4,8 +4,7 @@
 #include "slot_channel.h"
 #include "tap_prior.h"
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// The LMMSE estimate of a frame's channel, from a prior and what is believed to have been sent.
 /// Taps are fitted one at a time: random data leaves them nearly orthogonal.

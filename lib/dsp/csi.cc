@@ -3,11 +3,9 @@
 
 #include <Eigen/Cholesky>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
-namespace
-{
+namespace {
 
 Eigen::VectorXd midpoints(int count)
 {

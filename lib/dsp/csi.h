@@ -9,8 +9,7 @@
 
 #include <vector>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// The least Q, up to `most`, that holds tones of up to `cycles` per frame to -40 dB; else 0.
 int terms_for(double cycles, int most);

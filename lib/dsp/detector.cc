@@ -3,11 +3,9 @@
 
 #include <algorithm>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
-namespace
-{
+namespace {
 
 /// Below this, the gain of a solve would be lost in single-precision rounding.
 constexpr float least_variance = 1e-4f;

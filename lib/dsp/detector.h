@@ -5,8 +5,7 @@
 #include "slot_channel.h"
 #include "slot_lmmse.h"
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// Expectation propagation between the slots' LMMSE solve and the QAM symbols. The DFT between
 /// the two mixes each delay row, so a row's messages share one variance.

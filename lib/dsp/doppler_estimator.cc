@@ -3,11 +3,9 @@
 
 #include <algorithm>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
-namespace
-{
+namespace {
 
 constexpr int least_samples = 24;
 constexpr double energy_beyond_edge = 0.005;

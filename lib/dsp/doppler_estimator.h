@@ -6,8 +6,7 @@
 #include <optional>
 #include <vector>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// Finds the maximum Doppler as the edge of the taps' Welch spectrum above its noise floor.
 class doppler_estimator

@@ -9,8 +9,7 @@
 #include "simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace gr::otfspred::dsp::HWY_NAMESPACE
-{
+namespace gr::otfspred::dsp::HWY_NAMESPACE {
 
 constexpr int span = fading::lead + fading::tail + 1;
 
@@ -51,8 +50,7 @@ void add_noise(const plane& uniform, float power, grid& out)
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 HWY_EXPORT(convolve);
 HWY_EXPORT(add_noise);

@@ -8,8 +8,7 @@
 #include <functional>
 #include <random>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// Passes frames through time-varying taps, and adds noise. The taps come as points, 2 Q a
 /// frame, and are interpolated for each sample independently of the receiver's basis.

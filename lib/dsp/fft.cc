@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "fft.h"
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 // A measured plan, or one on the grid's split arrays, would round differently from run to run.
 row_fft::row_fft(int rows, int columns)

@@ -6,8 +6,7 @@
 #include <fftw3.h>
 #include <memory>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// The unitary DFT along each row of a grid, in place. FFTW's planner is not thread-safe, so
 /// construct these where blocks are constructed, never in work().

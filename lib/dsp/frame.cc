@@ -7,13 +7,11 @@
 #include <cmath>
 #include <map>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 using dsp::require;
 
-namespace
-{
+namespace {
 
 constexpr int max_grid_size = 1 << 17;
 constexpr int max_delay_taps = 256;

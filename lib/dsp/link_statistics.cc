@@ -6,11 +6,9 @@
 #include <math.h>
 #include <numeric>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
-namespace
-{
+namespace {
 
 /// The CSI item and single precision hold a channel no better than this.
 constexpr double least_noise = 2e-5;

@@ -7,8 +7,7 @@
 
 #include <optional>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// Noise, tap powers and Doppler, as the received frames show them. Frames come scaled to unit
 /// power, and so are all powers here.

@@ -5,11 +5,9 @@
 #include <cmath>
 #include <numeric>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
-namespace
-{
+namespace {
 
 constexpr size_t memory = 32;
 /// Nats by which two levels must explain the measurements better than one.

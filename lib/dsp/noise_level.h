@@ -3,8 +3,7 @@
 
 #include <vector>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// The mean of recent noise measurements, back to the last step in gain.
 class noise_level

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "otfs.h"
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 void to_slots(const frame& frame, const cfloat* samples, double scale, grid& slots)
 {

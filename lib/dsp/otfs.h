@@ -8,8 +8,7 @@
 
 #include <gnuradio/otfspred/frame.h>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// Lays a frame's samples out as [delay][slot], times `scale`.
 void to_slots(const frame& frame, const cfloat* samples, double scale, grid& slots);

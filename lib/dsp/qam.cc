@@ -8,8 +8,7 @@
 #include "simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace gr::otfspred::dsp::HWY_NAMESPACE
-{
+namespace gr::otfspred::dsp::HWY_NAMESPACE {
 
 constexpr int max_levels = 8;
 
@@ -98,8 +97,7 @@ void demap_rows(const std::vector<float>& levels, int axis_bits, const grid& see
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 HWY_EXPORT(denoise_rows);
 HWY_EXPORT(demap_rows);

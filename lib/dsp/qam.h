@@ -6,8 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// Gray QAM of unit mean energy, labelled as in TS 38.211: even bits set the real part.
 class qam

@@ -11,8 +11,7 @@
 #include "simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace gr::otfspred::dsp::HWY_NAMESPACE
-{
+namespace gr::otfspred::dsp::HWY_NAMESPACE {
 
 HWY_INLINE vec between(const float* from, int stride, vec share)
 {
@@ -42,13 +41,11 @@ void sum_rays(const float* cosine, const float* amplitude, int taps, float share
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 HWY_EXPORT(sum_rays);
 
-namespace
-{
+namespace {
 
 plane padded_rows(const std::vector<float>& values, int rays)
 {

@@ -5,8 +5,7 @@
 
 #include <gnuradio/otfspred/ray_table.h>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// Turns a table of rays into tap gains, one point of the track after another.
 class ray_renderer

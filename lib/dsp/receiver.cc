@@ -5,8 +5,7 @@
 #include <map>
 #include <math.h>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 receiver_kind parse_receiver_kind(const std::string& name)
 {
@@ -20,11 +19,9 @@ receiver_kind parse_receiver_kind(const std::string& name)
     return kinds.at(name);
 }
 
-namespace dsp
-{
+namespace dsp {
 
-namespace
-{
+namespace {
 
 constexpr int max_rounds = 100;
 /// The symbols' mean variance below which another round changes no decision.

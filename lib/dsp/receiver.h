@@ -7,8 +7,7 @@
 
 #include <gnuradio/otfspred/receiver_kind.h>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// Channel estimation and detection of one frame after another.
 class receiver

@@ -4,8 +4,7 @@
 #include <sstream>
 #include <stdexcept>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// Throws std::invalid_argument with the parts of `message` joined, unless `holds`.
 template <typename... Parts>

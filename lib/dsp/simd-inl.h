@@ -15,8 +15,7 @@
 #include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace gr::otfspred::dsp::HWY_NAMESPACE
-{
+namespace gr::otfspred::dsp::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 

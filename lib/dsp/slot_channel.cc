@@ -8,33 +8,49 @@
 #include "simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace gr::otfspred::dsp::HWY_NAMESPACE
-{
+namespace gr::otfspred::dsp::HWY_NAMESPACE {
 
 // Tap l takes the sent sample at `at` to the received one at `at + shift`, l rows further.
 
-void synthesize(const std::vector<plane>& basis, int shift, const cdouble* samples, grid& gain)
+/// `step` samples at a time: two vectors where the padding allows, for independent sums.
+constexpr int group = lanes < padded(1) ? 2 : 1, step = group * lanes;
+
+/// Sets the gain from its Q samples. Given `sent`, it mends `residual` for the change.
+void synthesize(const plane& basis, int shift, const cfloat* samples, grid& gain, const grid* sent,
+                grid& residual)
 {
-    gain.clear();
-    const int size = gain.re.size();
-    for (const plane& term : basis) {
-        const cvec sample = {splat(samples->real()), splat(samples->imag())};
-        const float* weight = term.data() + shift;
-        float *re = gain.re.data(), *im = gain.im.data();
-        for (int at = 0; at < size; at += lanes) {
-            store(hn::MulAdd(load(weight + at), sample.re, load(re + at)), re + at);
-            store(hn::MulAdd(load(weight + at), sample.im, load(im + at)), im + at);
+    const int terms = basis.rows(), size = gain.re.size();
+    for (int first = 0; first < size; first += step) {
+        cvec sum[group];
+        for (cvec& part : sum)
+            part = czero();
+        for (int q = 0; q < terms; ++q) {
+            const cvec sample = {splat(samples[q].real()), splat(samples[q].imag())};
+            for (int g = 0; g < group; ++g)
+                sum[g] = add_product(sum[g], load(&basis(q, shift + first + g * lanes)), sample);
         }
-        ++samples;
+        for (int g = 0, at = first; g < group; ++g, at += lanes) {
+            if (sent) {
+                const cvec old = load(gain, at), change = {sum[g].re - old.re, sum[g].im - old.im};
+                store(sub_product(load(residual, at + shift), change, load(*sent, at)), residual,
+                      at + shift);
+            }
+            store(sum[g], gain, at);
+        }
     }
 }
 
-void add_echo(const grid& gain, const grid& sent, float sign, int shift, grid& received)
+void subtract_echo(const grid& gain, const grid& sent, int shift, grid& received)
 {
+    const float *gain_re = gain.re.data(), *gain_im = gain.im.data();
+    const float *sent_re = sent.re.data(), *sent_im = sent.im.data();
+    float *re = received.re.data() + shift, *im = received.im.data() + shift;
     for (int at = 0, size = gain.re.size(); at < size; at += lanes) {
-        const cvec signed_gain = scaled(load(gain, at), splat(sign));
-        store(add_product(load(received, at + shift), signed_gain, load(sent, at)), received,
-              at + shift);
+        const cvec rest =
+            sub_product({load(re + at), load(im + at)}, {load(gain_re + at), load(gain_im + at)},
+                        {load(sent_re + at), load(sent_im + at)});
+        store(rest.re, re + at);
+        store(rest.im, im + at);
     }
 }
 
@@ -53,47 +69,36 @@ void add_uncertainty(const grid* gain, const float* gain_variance, const plane& 
         }
 }
 
-/// Sums of a x b and a x c. `size` is a multiple of 16 floats, and so of `lanes`.
-HWY_INLINE cfloat two_dots(const float* a, const float* b, const float* c, int size)
+/// With B the basis and S the sent samples from `first_row` on: pull = B^T S^H W residual.
+/// `energy` gets each slot's sum of W |S|^2, over the data rows and then in the pilot's.
+void project(const plane& basis, int shift, int first_row, const grid& sent, const plane& weight,
+             const grid& residual, grid& product, float* energy, cdouble* pull)
 {
-    cvec even = czero(), odd = czero();
-    int at = 0;
-    for (; at + 2 * lanes <= size; at += 2 * lanes) {
-        even = add_product(even, load(a + at), {load(b + at), load(c + at)});
-        const int next = at + lanes;
-        odd = add_product(odd, load(a + next), {load(b + next), load(c + next)});
-    }
-    if (at < size)
-        even = add_product(even, load(a + at), {load(b + at), load(c + at)});
-    return {total(even.re + odd.re), total(even.im + odd.im)};
-}
-
-/// With B the basis and S the sent samples from `begin` on: B^T S^H W S B and B^T S^H W residual.
-void project(const std::vector<plane>& basis, int shift, int begin, const grid& sent,
-             const plane& weight, const grid& residual, grid& product, plane& energy,
-             tap_evidence& evidence)
-{
-    const int size = sent.re.size() - begin, terms = basis.size();
-    shift += begin;
-    for (int at = 0; at < size; at += lanes) {
-        const cvec value = load(sent, begin + at);
-        const vec w = load(weight.data() + shift + at);
-        store(add_conj_product(czero(), scaled(value, w), load(residual, shift + at)), product, at);
-        store(w * norm(value), energy.data() + at);
-    }
-    const auto term = [&](int q) { return basis[q].data() + shift; };
-    for (int q = 0; q < terms; ++q)
-        evidence.pull[q] = two_dots(term(q), product.re.data(), product.im.data(), size);
-    for (int q = 0; q < terms; ++q) {
-        float* weighted = product.re.data();
-        for (int at = 0; at < size; at += lanes)
-            store(load(energy.data() + at) * load(term(q) + at), weighted + at);
-        for (int p = 0; p <= q; p += 2) {
-            const int next = std::min(p + 1, q);
-            const cfloat pair = two_dots(weighted, term(p), term(next), size);
-            evidence.precision(q, p) = evidence.precision(p, q) = pair.real();
-            evidence.precision(q, next) = evidence.precision(next, q) = pair.imag();
+    const int pitch = sent.pitch(), begin = first_row * pitch, end = sent.re.size();
+    for (int slot = 0; slot < pitch; slot += lanes) {
+        vec sum = splat(0), last = sum;
+        for (int at = begin + slot; at < end; at += pitch) {
+            const cvec value = load(sent, at);
+            const vec w = load(weight.data() + shift + at);
+            store(add_conj_product(czero(), scaled(value, w), load(residual, shift + at)), product,
+                  at);
+            sum = sum + last;
+            last = w * norm(value);
         }
+        store(sum, energy + slot);
+        store(last, energy + pitch + slot);
+    }
+    for (int q = 0; q < basis.rows(); ++q) {
+        cvec sum[group];
+        for (cvec& part : sum)
+            part = czero();
+        const float* term = &basis(q, shift);
+        for (int first = begin; first < end; first += step)
+            for (int g = 0, at = first; g < group; ++g, at += lanes)
+                sum[g] = add_product(sum[g], load(term + at), load(product, at));
+        pull[q] = 0;
+        for (const cvec& part : sum)
+            pull[q] += cdouble(total(part.re), total(part.im));
     }
 }
 
@@ -101,11 +106,10 @@ void project(const std::vector<plane>& basis, int shift, int begin, const grid& 
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 HWY_EXPORT(synthesize);
-HWY_EXPORT(add_echo);
+HWY_EXPORT(subtract_echo);
 HWY_EXPORT(add_uncertainty);
 HWY_EXPORT(project);
 
@@ -120,19 +124,35 @@ slot_channel::slot_channel(const frame& frame)
       d_weight(d_residual.re),
       d_energy(d_product.re)
 {
-    d_basis.assign(frame.doppler_terms(), d_weight);
-    for (int row = 0; row < frame.delay_bins(); ++row) {
-        const Eigen::MatrixXf weights = row_interpolator(frame, row).cast<float>();
-        for (int q = 0; q < frame.doppler_terms(); ++q)
-            d_basis[q].row(row).head(d_slots) = weights.col(q).transpose();
+    const int terms = frame.doppler_terms(), pitch = d_residual.pitch();
+    d_basis = plane::Zero(terms, d_weight.size());
+    for (int row = 0; row < frame.delay_bins(); ++row)
+        d_basis.middleCols(row * pitch, d_slots) =
+            row_interpolator(frame, row).transpose().cast<float>();
+
+    for (int tap = 0; tap < frame.delay_taps(); ++tap) {
+        Eigen::MatrixXd& grams =
+            d_grams.emplace_back(Eigen::MatrixXd::Zero(terms * terms, 2 * pitch));
+        for (int slot = 0; slot < d_slots; ++slot) {
+            const auto mean_gram = [&](int first, int rows) {
+                const Eigen::MatrixXd part =
+                    d_basis(Eigen::seqN(0, terms),
+                            Eigen::seqN((tap + first) * pitch + slot, rows, pitch))
+                        .cast<double>();
+                return Eigen::MatrixXd(part * part.transpose() / rows);
+            };
+            grams.col(slot) = mean_gram(0, frame.data_rows()).reshaped();
+            grams.col(pitch + slot) = mean_gram(frame.pilot_row(), 1).reshaped();
+        }
     }
 }
 
-void slot_channel::set(int tap, const tap_belief& belief)
+void slot_channel::set(int tap, const tap_belief& belief, const grid* sent)
 {
     d_belief[tap] = belief;
-    HWY_DYNAMIC_DISPATCH(synthesize)(d_basis, tap * d_residual.pitch(), belief.mean.data(),
-                                     d_gains[tap]);
+    d_samples = belief.mean.cast<cfloat>();
+    HWY_DYNAMIC_DISPATCH(synthesize)(d_basis, tap * d_residual.pitch(), d_samples.data(),
+                                     d_gains[tap], sent, d_residual);
     d_slot_product.noalias() = d_slot_basis * belief.covariance.real();
     d_gain_variance.row(tap).head(d_slots) =
         d_slot_product.cwiseProduct(d_slot_basis).rowwise().sum().cwiseMax(0).cast<float>();
@@ -148,14 +168,7 @@ void slot_channel::explain(const grid& received, const grid& sent)
 {
     d_residual = received;
     for (size_t tap = 0; tap < d_gains.size(); ++tap)
-        HWY_DYNAMIC_DISPATCH(add_echo)(d_gains[tap], sent, -1, tap * sent.pitch(), d_residual);
-}
-
-void slot_channel::update(int tap, const tap_belief& belief, const grid& sent)
-{
-    HWY_DYNAMIC_DISPATCH(add_echo)(d_gains[tap], sent, 1, tap * sent.pitch(), d_residual);
-    set(tap, belief);
-    HWY_DYNAMIC_DISPATCH(add_echo)(d_gains[tap], sent, -1, tap * sent.pitch(), d_residual);
+        HWY_DYNAMIC_DISPATCH(subtract_echo)(d_gains[tap], sent, tap * sent.pitch(), d_residual);
 }
 
 const plane& slot_channel::weigh_for_detection(const slot_belief& sent, float noise)
@@ -182,8 +195,15 @@ const plane& slot_channel::weigh(bool with_gains, float noise)
 
 void slot_channel::measure(int tap, const grid& sent, int first_row, tap_evidence& evidence)
 {
-    HWY_DYNAMIC_DISPATCH(project)(d_basis, tap * sent.pitch(), first_row * sent.pitch(), sent,
-                                  d_weight, d_residual, d_product, d_energy, evidence);
+    d_slot_energy.resize(2 * sent.pitch());
+    HWY_DYNAMIC_DISPATCH(project)(d_basis, tap * sent.pitch(), first_row, sent, d_weight,
+                                  d_residual, d_product, d_slot_energy.data(),
+                                  evidence.pull.data());
+    // The precision takes the data's energy as even within a slot. That leaves the fit's fixed
+    // point exact, since the pull is built on the same matrix.
+    d_slot_weight = d_slot_energy.cast<double>();
+    Eigen::VectorXd::Map(evidence.precision.data(), evidence.precision.size()).noalias() =
+        d_grams[tap] * d_slot_weight;
     evidence.pull.noalias() += evidence.precision * d_belief[tap].mean;
 }
 

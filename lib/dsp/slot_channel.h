@@ -5,8 +5,7 @@
 
 #include <gnuradio/otfspred/frame.h>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// What is believed about the sent slots: [row up to the pilot's][slot], and each row's variance.
 struct slot_belief {
@@ -27,7 +26,8 @@ public:
     explicit slot_channel(const frame& frame);
 
     const channel_belief& belief() const { return d_belief; }
-    void set(int tap, const tap_belief& belief);
+    /// Given what was `sent`, keeps the residual up to date.
+    void set(int tap, const tap_belief& belief, const grid* sent = nullptr);
     void set(const channel_belief& belief);
 
     /// [tap][sent row][slot]
@@ -35,8 +35,6 @@ public:
 
     /// Sets the residual to received - H sent.
     void explain(const grid& received, const grid& sent);
-    /// set(), keeping the residual up to date.
-    void update(int tap, const tap_belief& belief, const grid& sent);
     const grid& residual() const { return d_residual; }
 
     /// 1 / variance of each received sample, if the channel's error counts as noise ...
@@ -54,14 +52,18 @@ private:
     const plane& weigh(bool with_gains, float noise);
 
     int d_slots;
-    std::vector<plane> d_basis;   // [Q][received row][slot]
-    Eigen::MatrixXd d_slot_basis; // [slot][Q], at the middle of each slot
+    plane d_basis;                        // [Q][received row x slot]
+    std::vector<Eigen::MatrixXd> d_grams; // [tap][Q x Q][slot of the data, then of the pilot]
+    Eigen::MatrixXd d_slot_basis;         // [slot][Q], at the middle of each slot
     Eigen::MatrixXd d_slot_product;
     channel_belief d_belief;
     std::vector<grid> d_gains;
     plane d_gain_variance; // [tap][slot]
     grid d_residual, d_product;
     plane d_weight, d_energy;
+    Eigen::VectorXcf d_samples;
+    Eigen::VectorXf d_slot_energy;
+    Eigen::VectorXd d_slot_weight;
 };
 
 } // namespace gr::otfspred::dsp

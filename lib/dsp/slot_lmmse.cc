@@ -8,8 +8,7 @@
 #include "simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace gr::otfspred::dsp::HWY_NAMESPACE
-{
+namespace gr::otfspred::dsp::HWY_NAMESPACE {
 
 /// [row][band] vectors of one group of slots, in the scratch grid.
 struct band_matrix {
@@ -122,8 +121,7 @@ void solve_slots(const std::vector<grid>& taps, const grid& y, const plane& weig
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 HWY_EXPORT(solve_slots);
 

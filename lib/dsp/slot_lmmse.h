@@ -5,8 +5,7 @@
 
 #include <vector>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// The LMMSE solve of every slot. Zero padding makes each slot its own banded system
 /// y[m] = sum over l of taps[l][m - l] x[m - l] + noise, and the slots run as SIMD lanes.

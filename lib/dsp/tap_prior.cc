@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "tap_prior.h"
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 tap_prior::tap_prior(int terms)
     : d_precision(terms, terms),

@@ -5,8 +5,7 @@
 
 #include <Eigen/Cholesky>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// A belief about a tap before a frame is seen, ready to be joined with the frame's evidence.
 class tap_prior

@@ -4,8 +4,7 @@
 #include <Eigen/Core>
 #include <complex>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 using cfloat = std::complex<float>;
 using cdouble = std::complex<double>;

@@ -9,8 +9,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace gr::otfspred::dsp::HWY_NAMESPACE
-{
+namespace gr::otfspred::dsp::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using doubles = hn::CappedTag<double, 4>;
@@ -74,8 +73,7 @@ void whiten(const cdouble* factor, const cdouble* whitened, int count, int terms
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 HWY_EXPORT(whiten);
 

@@ -6,8 +6,7 @@
 #include <Eigen/Cholesky>
 #include <vector>
 
-namespace gr::otfspred::dsp
-{
+namespace gr::otfspred::dsp {
 
 /// How an observed frame y sat with its prediction p, both whitened by the expected error.
 struct innovation {

@@ -45,7 +45,14 @@ def test_the_demo_prints_and_plots(tmp_path):
 
 
 def test_ber_gives_the_same_json_for_any_number_of_workers(tmp_path):
-    command = ["ber", "--snr", "12,18", "--receiver", "pilot-only,predicted", "--links", "3", "--frames", "10", "--json"]
+    command = [
+        "ber",
+        "--snr=12,18",
+        "--receiver=pilot-only,predicted",
+        "--links=3",
+        "--frames=10",
+        "--json",
+    ]
     one = json.loads(otfspred(*command, "--workers", 1, "--plot", "ber.svg"))
     two = json.loads(otfspred(*command, "--workers", 2))
     assert [row["errors"] for row in one] == [row["errors"] for row in two]

@@ -4,8 +4,7 @@
 #include <gnuradio/block.h>
 #include <gnuradio/otfspred/frame.h>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// Samples in; a CSI item a frame out, from the pilot alone, with Doppler and SNR tags. The
 /// optional second output carries its error covariance.

@@ -4,8 +4,7 @@
 #include <gnuradio/block.h>
 #include <gnuradio/otfspred/frame.h>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// Closes the loop: turns the equalizer's "csi" messages back into a tagged stream of CSI items
 /// and, optionally, covariances, after `horizon` empty items.

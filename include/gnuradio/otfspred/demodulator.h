@@ -4,8 +4,7 @@
 #include <gnuradio/block.h>
 #include <gnuradio/otfspred/frame.h>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// Samples in; each frame's received delay-Doppler grid [M][N] out, row after row.
 class demodulator : virtual public gr::block

@@ -4,8 +4,7 @@
 #include <gnuradio/block.h>
 #include <gnuradio/otfspred/frame.h>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// Iterative channel estimation and detection.
 ///

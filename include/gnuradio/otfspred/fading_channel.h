@@ -5,8 +5,7 @@
 #include <gnuradio/otfspred/frame.h>
 #include <gnuradio/otfspred/ray_table.h>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// Time-varying taps and noise, for input of unit mean power. The optional second output carries
 /// each frame's true CSI item.

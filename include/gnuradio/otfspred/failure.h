@@ -6,8 +6,7 @@
 #include <optional>
 #include <string>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// Logs the failure, and keeps it if it is the first.
 void report_failure(const std::string& block, const std::string& cause);

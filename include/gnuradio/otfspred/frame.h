@@ -5,8 +5,7 @@
 #include <optional>
 #include <string>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// Doppler shift (Hz) of a head-on ray at a speed in km/h and a carrier in Hz.
 double doppler_shift(double speed, double carrier_frequency);

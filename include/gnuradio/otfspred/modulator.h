@@ -4,8 +4,7 @@
 #include <gnuradio/block.h>
 #include <gnuradio/otfspred/frame.h>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// Bits in, one a byte; the samples of zero-padded OTFS frames out.
 class modulator : virtual public gr::block

@@ -3,8 +3,7 @@
 
 #include <vector>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// Rays along a track, linear between knots. After the last knot the track starts over,
 /// while every ray's phase runs on.

@@ -3,8 +3,7 @@
 
 #include <string>
 
-namespace gr::otfspred
-{
+namespace gr::otfspred {
 
 /// Where an equalizer's knowledge of the channel comes from.
 enum class receiver_kind {

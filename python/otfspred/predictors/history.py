@@ -135,10 +135,14 @@ class History:
         slot = (self.count - 1) % self.capacity
         return self._samples[:, slot], self._covariance[:, slot]
 
+    def _slots(self, frames: int) -> np.ndarray:
+        return (
+            np.arange(max(self.count - min(frames, self.capacity), 0), self.count) % self.capacity
+        )
+
     def latest(self, frames: int) -> tuple[Complex, Complex, Mask]:
         """Samples [tap, frame, term], their covariances, and which frames are known."""
-        slots = np.arange(max(self.count - min(frames, self.capacity), 0), self.count)
-        slots %= self.capacity
+        slots = self._slots(frames)
         return self._samples[:, slots], self._covariance[:, slots], self._known[slots]
 
     def keep_newest(self) -> None:
@@ -148,17 +152,17 @@ class History:
 
     def scale_older(self, gain: complex) -> None:
         """Multiplies every frame but the newest by `gain`."""
-        slots = np.arange(self.capacity)
-        older = (slots < self.count) & (slots != (self.count - 1) % self.capacity)
+        older = self._slots(self.capacity)[:-1]
         self._samples[:, older] *= gain
         self._covariance[:, older] *= abs(gain) ** 2
 
     def past(self, doppler: float | None) -> Past | None:
         """None if no remembered frame is known."""
-        samples, covariance, known = self.latest(self.capacity)
-        if not known.any():
+        slots = self._slots(self.capacity)
+        if not self._known[slots].any():
             return None
-        taps, _, terms = samples.shape
-        noise = np.maximum(np.einsum("...ii->...i", covariance).real, 0).reshape(taps, -1)
-        flat = samples.reshape(taps, -1)
-        return Past(flat, noise, np.repeat(known, terms), doppler, self._estimator)
+        taps, _, terms = self._samples.shape
+        samples = self._samples[:, slots].reshape(taps, -1)
+        noise = np.einsum("...ii->...i", self._covariance).real[:, slots].reshape(taps, -1)
+        known = np.repeat(self._known[slots], terms)
+        return Past(samples, np.maximum(noise, 0), known, doppler, self._estimator)

@@ -1,0 +1,35 @@
+"""Sweeps the baselines' settings on validation links, at 500 km/h."""
+
+import itertools
+
+import numpy as np
+from prediction import SAMPLING, SCENARIOS, rendered, score
+
+from otfspred import Frame
+from otfspred.channels import Link
+from otfspred.predictors import Burg
+from otfspred_tools.ber_study import study
+from otfspred_tools.link_run import Setup
+
+
+def burg() -> None:
+    sets = [rendered(scenario, 16, "validation") for scenario in SCENARIOS]
+    print("Burg's history and order: NMSE in dB on", ", ".join(SCENARIOS), "and their mean")
+    for length, order in itertools.product((128, 192, 256, 512), (16, 32, 48, 64)):
+        predictor = Burg(SAMPLING)
+        predictor.length, predictor.order = length, order
+        scores = [score(predictor, data)[0] for data in sets]
+        print(length, order, *(f"{value:6.1f}" for value in scores), f"{np.mean(scores):7.2f}")
+
+
+def pilot_energy() -> None:
+    setups = [Setup(Frame(pilot_energy=share / 100), "data-aided") for share in (2, 3, 4, 6, 8, 12)]
+    links = [Link("uma-nlos", index, split="validation") for index in range(96)]
+    print("data-aided's pilot energy: BER on uma-nlos at 24 dB")
+    for row in study(setups, links, frames=100):
+        print(row["pilot_energy"], f"{row['ber']:.2e}")
+
+
+if __name__ == "__main__":
+    burg()
+    pilot_energy()
