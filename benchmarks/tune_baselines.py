@@ -3,13 +3,13 @@
 import itertools
 
 import numpy as np
-from prediction import SAMPLING, SCENARIOS, rendered, score
 
 from otfspred import Frame
 from otfspred.channels import Link
 from otfspred.predictors import Burg
 from otfspred_tools.ber_study import study
 from otfspred_tools.link_run import Setup
+from prediction import SAMPLING, SCENARIOS, rendered, score
 
 
 def burg() -> None:

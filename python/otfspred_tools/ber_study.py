@@ -18,7 +18,7 @@ Row = dict[str, Any]
 
 RECEIVERS = ("pilot-only", "data-aided", "predicted", "perfect")
 #: The light pilot's share of energy that suits `data-aided` best: benchmarks/tune_baselines.py.
-DATA_AIDED_PILOT_ENERGY = 0.05
+DATA_AIDED_PILOT_ENERGY = 0.06
 
 
 def rivals(setup: Setup) -> list[Setup]:

@@ -9,8 +9,8 @@ from .wiener import Wiener
 
 class Burg(Wiener):
     # Tuned on validation links: benchmarks/tune_baselines.py.
-    order = 48
-    length = 512
+    order = 32
+    length = 192
     #: Samples below which the Jakes spectrum predicts better than a fitted one.
     least = 64
 
