@@ -20,9 +20,10 @@ public:
     {
     }
 
-    void restart(int tap, const Eigen::Ref<const Eigen::VectorXcd>& autocorrelation, double noise,
-                 const array<cdouble>& samples, const array<cdouble>& covariance,
-                 const array<bool>& known)
+    std::pair<double, double> restart(int tap,
+                                      const Eigen::Ref<const Eigen::VectorXcd>& autocorrelation,
+                                      double noise, const array<cdouble>& samples,
+                                      const array<cdouble>& covariance, const array<bool>& known)
     {
         check(samples, covariance, known.size());
         py::gil_scoped_release unlocked;
@@ -31,6 +32,7 @@ public:
             if (known.data()[frame])
                 observe_row(tap, frame, frame, samples, covariance);
         d_next[tap] = known.size();
+        return d_filters[tap].misfit();
     }
 
     std::tuple<double, double, cdouble> observe(const array<cdouble>& samples,
@@ -104,13 +106,15 @@ void bind_prediction(py::module_& m)
         .def(py::init<int>(), "taps"_a)
         .def(
             "estimate",
-            [](doppler_estimator& self, const Eigen::Ref<const row_major<cdouble>>& samples) {
+            [](doppler_estimator& self, const Eigen::Ref<const row_major<cdouble>>& samples,
+               double beyond) {
                 require(samples.rows() == self.taps(), "expected ", self.taps(), " taps");
                 self.reset();
                 self.push(samples);
-                return self.estimate();
+                return self.estimate(beyond);
             },
-            "samples"_a, "The maximum Doppler of [tap, time] samples, in cycles per sample.");
+            "samples"_a, "energy_beyond_edge"_a,
+            "The maximum Doppler of [tap, time] samples, in cycles per sample.");
 
     m.def(
         "burg",

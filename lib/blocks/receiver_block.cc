@@ -58,7 +58,9 @@ void receiver_block::write_link_tags()
         warn_once(d_warned_limit, "the Doppler is beyond the frame's " +
                                       std::to_string(std::lround(d_doppler_limit)) +
                                       " Hz, and is clamped: raise max_speed");
-    d_tags.push_back(frame_tag(d_doppler_key, pmt::from_double(link.max_doppler())));
+    // Readers take a Doppler of zero for a missing one.
+    d_tags.push_back(
+        frame_tag(d_doppler_key, pmt::from_double(std::max(link.max_doppler(), 1e-3))));
     d_tags.push_back(frame_tag(d_snr_key, pmt::from_double(link.snr())));
 }
 

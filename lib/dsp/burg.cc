@@ -86,10 +86,10 @@ ar_model burg(const Eigen::Ref<const Eigen::VectorXcd>& samples,
     };
     for (int p = 1; p <= order; ++p) {
         cdouble cross;
-        // The second term shrinks reflections that rest on few errors, or on rounding noise.
-        const double energy = HWY_DYNAMIC_DISPATCH(correlate)(errors, p, count - p, cross) +
-                              most * (2 * model.innovation + 1e-7 * count * power);
-        const cdouble k = energy > 0 ? -2.0 * cross / energy : 0;
+        const double energy = HWY_DYNAMIC_DISPATCH(correlate)(errors, p, count - p, cross);
+        // A reflection that rests on a few errors, or on rounding noise, would claim a pure tone.
+        const bool founded = errors.row(4).sum() >= 4 * most && model.innovation > 1e-10 * power;
+        const cdouble k = founded && energy > 0 ? -2.0 * cross / energy / (1 + 1e-10) : 0;
         HWY_DYNAMIC_DISPATCH(reflect)(errors, p, count - p, k);
         a.head(p + 1) += (k * a.head(p + 1).reverse().conjugate()).eval();
         model.innovation *= 1 - std::norm(k);

@@ -23,8 +23,9 @@ public:
     /// Appends [tap][count] equally spaced samples.
     void push(const Eigen::Ref<const row_major<cdouble>>& samples);
 
-    /// In cycles per sample; nothing while no edge stands clear of the noise.
-    std::optional<double> estimate();
+    /// In cycles per sample; nothing while no edge stands clear of the noise. The smaller the
+    /// share of energy left beyond the edge, the more the spectrum's window widens it.
+    std::optional<double> estimate(double energy_beyond_edge);
 
 private:
     static constexpr int segment = 128;

@@ -100,7 +100,7 @@ void link_statistics::add_channel(const channel_belief& estimate, bool with_data
     }
     d_estimator.push(d_samples);
     if (++d_frames < 8 || d_frames % 4 == 0)
-        if (const auto cycles = d_estimator.estimate()) {
+        if (const auto cycles = d_estimator.estimate(0.005)) {
             d_doppler = *cycles * terms / d_frame.period();
             // The spectrum's window widens an edge by up to a fiftieth of the band.
             const double limit = 1.1 * d_frame.max_doppler() + 0.02 * terms / d_frame.period();

@@ -132,6 +132,14 @@ const tap_belief& wiener_filter::predict(int frame)
     return d_prediction;
 }
 
+std::pair<double, double> wiener_filter::misfit() const
+{
+    if (d_whitened.empty())
+        return {0, 0};
+    const auto power = Eigen::ArrayXcd::Map(d_whitened.data(), d_whitened.size()).abs2();
+    return {power.mean(), power.maxCoeff()};
+}
+
 innovation wiener_filter::observe(int frame, const cdouble* samples, const cdouble* covariance)
 {
     const tap_belief& expected = predict(frame);

@@ -31,6 +31,9 @@ public:
     innovation observe(int frame, const cdouble* samples, const cdouble* covariance);
     const tap_belief& predict(int frame);
 
+    /// The mean and the largest power of the whitened observations: 1 and a few, if the model fits.
+    std::pair<double, double> misfit() const;
+
 private:
     cdouble correlation(int lag) const;
 

@@ -28,12 +28,15 @@ def forecast(
     links, _, taps = data.h.shape
     model = make_predictor(predictor, Sampling(taps, 1, data.sample_period, steps))
     h = np.empty((links, steps, taps), np.complex64)
-    variance = np.empty(h.shape, np.float32)
+    variance = np.empty(h.shape)
     for link in range(links):
         recent = data.h[link, -MEMORY:].astype(complex)
         power = np.mean(np.abs(recent) ** 2, axis=1)
         if not (known := np.isfinite(power) & (power > 0)).any():
-            raise ValueError(f"link {link} has only gaps in its last {MEMORY} samples")
+            raise ValueError(
+                f"link {link} has only gaps in its last {MEMORY} samples: at every time, "
+                "some tap is NaN or all are zero"
+            )
         noise = None
         if snr is not None:
             noise = np.full((taps, 1, 1), power[known].mean() / (1 + 10 ** (snr / 10)), complex)

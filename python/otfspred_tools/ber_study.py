@@ -68,6 +68,7 @@ def _row(run: Run, outcomes: Sequence[Outcome]) -> Row:
         "ber": float(errors.mean() / frame.bits),
         "ber_low": low,
         "ber_high": high,
+        "link_errors": errors.sum(1).tolist(),
         "links": len(errors),
         "frames": run.frames,
         "modulation": frame.modulation,
@@ -97,6 +98,8 @@ def study(
         data = recording.read()
         links = links[: len(data.h)]
         frames = min(frames, *(data.frames(setup.frame) for setup in setups))
+        for link in links:
+            data.check_replay(link.index, setups[0].frame)
     runs = [Run(setup, link, frames, recording) for setup in setups for link in links]
     outcomes = map_jobs(run_link, runs, workers)
     starts = range(0, len(runs), len(links))

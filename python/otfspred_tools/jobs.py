@@ -27,8 +27,8 @@ def map_jobs(
     results = []
     with pool, progress_bar(len(jobs), "run") as bar:
         try:
-            for result in pool.map(work, jobs):
-                results.append(result)
+            for future in [pool.submit(work, job) for job in jobs]:
+                results.append(future.result())
                 bar.update()
         except BaseException:
             for worker in set(multiprocessing.active_children()) - others:

@@ -3,6 +3,7 @@
 import argparse
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -28,6 +29,18 @@ def within(kind: type[Number], low: float, high: float) -> Callable[[str], Numbe
 def listed(parse: Callable[[str], T]) -> Callable[[str], list[T]]:
     """Values between commas."""
     return lambda text: [parse(part.strip()) for part in text.split(",")]
+
+
+def file_ending(*endings: str) -> Callable[[str], Path]:
+    def parse(text: str) -> Path:
+        if Path(text).suffix not in endings:
+            raise argparse.ArgumentTypeError(f"{text!r} must end in {' or '.join(endings)}")
+        return Path(text)
+
+    return parse
+
+
+picture, archive = file_ending(".png", ".pdf", ".svg"), file_ending(".npz")
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:

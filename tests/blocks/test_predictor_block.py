@@ -41,12 +41,15 @@ def test_future_input_changes_no_output(name, seen, rng):
     assert not np.allclose(first[37], second[37])
 
 
-def test_the_doppler_tag_conditions_the_model(seen):
-    first, second = (
-        run(otfspred.csi_predictor(), Stream(seen, [(0, "max_doppler", tag)])).data
-        for tag in (1390, 400)
-    )
-    assert decibels(first[:-1] - seen[1:], seen) < decibels(second[:-1] - seen[1:], seen) - 3
+def test_the_doppler_tag_helps_while_the_history_is_short():
+    errors = {"tagged": [], "untagged": []}
+    for index in range(8):
+        truth = air(frames=3, scenario="jakes", speed=300, link=index).csi
+        for name, tags in (("tagged", [(0, "max_doppler", 834.0)]), ("untagged", [])):
+            errors[name].append(
+                run(otfspred.csi_predictor(), Stream(truth, tags)).data[:2] - truth[1:]
+            )
+    assert decibels(errors["tagged"], errors["untagged"]) < -1
 
 
 @pytest.mark.parametrize(

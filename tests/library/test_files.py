@@ -3,7 +3,8 @@ import pickle
 import numpy as np
 import pytest
 
-from otfspred.channels import ChannelFile
+from otfspred import Frame
+from otfspred.channels import ChannelFile, Link
 from otfspred.storage import replacing
 from reference import gaussian
 
@@ -38,6 +39,7 @@ def test_other_layouts_give_the_same_numbers(h, tmp_path):
         (lambda h: {"h": h, "sample_period": 1, "max_doppler": np.nan}, "max_doppler"),
         (lambda h: {"h": h.real, "sample_period": 1}, "complex"),
         (lambda h: {"h": h, "sample_period": 1, "format_version": 2}, "newer release"),
+        (lambda h: {"h": h, "sample_period": 1, "format_version": "1.0"}, "format_version"),
         (lambda h: {"h": np.array([{}]), "sample_period": 1}, "pickles"),
     ],
 )
@@ -45,6 +47,25 @@ def test_an_unclear_file_gets_a_message(arrays, message, h, tmp_path):
     np.savez(tmp_path / "a.npz", **arrays(h))
     with pytest.raises(ValueError, match=message):
         ChannelFile.read(tmp_path / "a.npz")
+
+
+def test_a_pickled_note_is_passed_over(h, tmp_path):
+    np.savez(tmp_path / "a.npz", h=h, sample_period=1, note={"by": "a simulator"})
+    np.testing.assert_array_equal(ChannelFile.read(tmp_path / "a.npz").h, h)
+
+
+def test_axes_are_not_guessed(h, tmp_path):
+    np.save(tmp_path / "a.npy", h.transpose(0, 2, 1))
+    with pytest.raises(ValueError, match="say which with --axes"):
+        ChannelFile.read(tmp_path / "a.npy", sample_period=1)
+
+
+def test_a_replay_finds_the_doppler_or_refuses():
+    frame = Frame()
+    h = Link("jakes").rays(frame).render(frame, 500, 200)[None]
+    assert ChannelFile(h, frame.period / 8).check_replay(0, frame) == pytest.approx(1390, rel=0.08)
+    with pytest.raises(ValueError, match="too coarsely sampled"):
+        ChannelFile(h[:, ::4], frame.period / 2).check_replay(0, frame)
 
 
 def test_a_pickle_or_a_cut_file_is_refused(h, tmp_path):

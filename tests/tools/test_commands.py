@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 import sys
 
@@ -47,7 +48,8 @@ def test_the_demo_prints_and_plots(tmp_path):
 def test_ber_gives_the_same_json_for_any_number_of_workers(tmp_path):
     command = [
         "ber",
-        "--snr=12,18",
+        "--snr",
+        "-2,18",
         "--receiver=pilot-only,predicted",
         "--links=3",
         "--frames=10",
@@ -56,7 +58,7 @@ def test_ber_gives_the_same_json_for_any_number_of_workers(tmp_path):
     one = json.loads(otfspred(*command, "--workers", 1, "--plot", "ber.svg"))
     two = json.loads(otfspred(*command, "--workers", 2))
     assert [row["errors"] for row in one] == [row["errors"] for row in two]
-    assert [row["snr_db"] for row in one] == [12, 12, 18, 18]
+    assert [row["snr_db"] for row in one] == [-2, -2, 18, 18]
     for row in one:
         assert (row["bits"], row["speed_kmh"]) == (30 * FRAME.bits, 500)
         assert row["ber"] == pytest.approx(row["errors"] / row["bits"])
@@ -68,6 +70,18 @@ def test_ber_reports_what_a_file_really_holds(future):
     (row,) = json.loads(otfspred("ber", "--channel", "h.npz", "--receiver", "predicted", "--json"))
     assert (row["links"], row["frames"], row["bits"]) == (2, 40, 80 * FRAME.bits)
     assert row["ber"] < 1e-2
+
+
+def test_ctrl_c_ends_a_study_cleanly():
+    command = [sys.executable, "-m", "otfspred_tools", "ber", "--frames", "500"]
+    with subprocess.Popen(
+        [*command, "--links", "400", "--scenario", "jakes"], stderr=subprocess.PIPE
+    ) as process:
+        while b"run" not in process.stderr.read1():  # the progress bar
+            assert process.poll() is None
+        process.send_signal(signal.SIGINT)
+        assert b"Traceback" not in process.stderr.read()
+        assert process.wait() == 130
 
 
 def test_intervals_cover_bursty_errors(rng):
@@ -119,7 +133,9 @@ def test_a_trained_model_runs_in_the_link():
         ("ber --links 0", 2, "from 1 to"),
         ("ber --channel absent.npz", 1, "absent.npz"),
         ("ber --channel h.npz --delay-taps 4", 1, "raise delay_taps"),
-        ("ber --channel h.npz --sample-period 0.001", 1, "sample_period of at most"),
+        ("ber --channel h.npz --sample-period 0.001", 1, "too coarsely sampled"),
+        ("dataset -o set.npz --links 2 --scenario awgn,moon", 1, "unknown scenario 'moon'"),
+        ("predict h.npz -o out.npy", 2, "must end in .npz"),
         ("predict h.npz -o h.npz", 1, "would replace the input"),
         ("predict h.npz -o out.npz --steps 5000", 1, "steps must be"),
     ],

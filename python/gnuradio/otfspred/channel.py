@@ -41,12 +41,12 @@ def channel_replay(
     """Replays one link of a channel file at unit mean power, and ends with it."""
     frame = frame or Frame()
     data = file if isinstance(file, ChannelFile) else ChannelFile.read(file)
-    times = otfspred_python.fading_channel.replay_times(frame, data.frames(frame))
-    gains = data.resample(link, frame, np.array(times))
-    if data.max_doppler is not None and data.max_doppler[link] > frame.max_doppler:
+    if (doppler := data.check_replay(link, frame)) > frame.max_doppler:
         gr.logger("fading_channel").warn(
-            f"the file's Doppler of {data.max_doppler[link]:.0f} Hz is beyond the frame's "
+            f"the file's Doppler of {doppler:.0f} Hz is beyond the frame's "
             f"{frame.max_doppler:.0f} Hz: raise max_speed"
         )
+    times = otfspred_python.fading_channel.replay_times(frame, data.frames(frame))
+    gains = data.resample(link, frame, np.array(times))
     noise_seed = _noise_seed(Link("awgn", link, seed))
     return otfspred_python.fading_channel.replay(frame, gains, snr, noise_seed)

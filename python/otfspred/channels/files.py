@@ -1,13 +1,14 @@
 """Channel files: sampled tap gains, as `.npz` or `.npy`."""
 
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from .._dsp import Frame
+from .._dsp import DopplerEstimator, Frame
 from ..arrays import Complex, Real
 from ..storage import replacing
 
@@ -22,8 +23,12 @@ def _load(path: Path) -> dict[str, np.ndarray]:
         loaded = np.load(path, allow_pickle=False)
         if isinstance(loaded, np.ndarray):
             return {"h": loaded}
+        arrays = {}
         with loaded:
-            return dict(loaded)
+            for name in loaded:
+                with suppress(ValueError):  # a pickled note beside the numbers
+                    arrays[name] = loaded[name]
+        return arrays
     except (ValueError, EOFError, zipfile.BadZipFile) as error:
         raise ValueError(
             f"{path} is not a whole .npz or .npy file of numbers (pickles are never loaded)"
@@ -36,7 +41,9 @@ def _choose(arrays: dict[str, np.ndarray], variable: str | None) -> np.ndarray:
         variable = "h" if "h" in arrays else candidates[0]
     if variable not in arrays:
         held = ", ".join(f"{name} {list(array.shape)}" for name, array in arrays.items())
-        raise ValueError(f"name the channel's array with --variable; the file holds: {held}")
+        raise ValueError(
+            f"name the channel's array with --variable; besides pickles, the file holds: {held}"
+        )
     return arrays[variable]
 
 
@@ -83,9 +90,13 @@ class ChannelFile:
         """Reads a file. The arguments fill in, or override, what it says."""
         arrays = _load(Path(path))
         try:
-            if np.any(arrays.get("format_version", 0) > FORMAT_VERSION):
+            if _quantity(arrays.get("format_version", 1), "format_version", (1,)) > FORMAT_VERSION:
                 raise ValueError("it was written by a newer release")
             h = _arrange(_choose(arrays, variable), axes)
+            if not axes and "sample_period" not in arrays and h.shape[2] > h.shape[1]:
+                raise ValueError(
+                    f"{list(h.shape)} may be link,time,tap or link,tap,time: say which with --axes"
+                )
             period = arrays.get("sample_period") if sample_period is None else sample_period
             if period is None or not np.all(period):
                 raise ValueError("it needs a sample_period above 0 (--sample-period, in seconds)")
@@ -107,22 +118,33 @@ class ChannelFile:
         """How many whole frames a link lasts."""
         return int(self.h.shape[1] * self.sample_period / frame.period + 1e-3)
 
-    def resample(self, link: int, frame: Frame, times: Real) -> Complex:
-        """[time, L] gains of one link, at unit mean power, for a replay at `times` (s)."""
-        links, samples, taps = self.h.shape
+    def check_replay(self, link: int, frame: Frame) -> float:
+        """Refuses a link that cannot be replayed. Returns its maximum Doppler (Hz)."""
+        links, _, taps = self.h.shape
         if not 0 <= link < links:
             raise ValueError(f"there is no link {link}: the file has links 0 to {links - 1}")
         if taps > frame.delay_taps:
             raise ValueError(f"the file has {taps} taps: raise delay_taps from {frame.delay_taps}")
         if self.frames(frame) < 1:
             raise ValueError("the file's links are shorter than one frame")
-        power = np.sum(np.abs(self.h[link].astype(complex)) ** 2) / samples
-        if not 0 < power < np.inf:
+        if not np.isfinite(self.h[link]).all() or not self.h[link].any():
             raise ValueError(f"link {link} is all zeros, or holds values that are not finite")
-        doppler = 0 if self.max_doppler is None else self.max_doppler[link]
-        if doppler * self.sample_period > REPLAY_LIMIT:
-            longest = REPLAY_LIMIT / doppler
-            raise ValueError(f"a replay needs a sample_period of at most {longest:.3g} s")
+        if self.max_doppler is not None:
+            cycles = self.max_doppler[link] * self.sample_period
+        else:
+            cycles = DopplerEstimator(taps).estimate(self.h[link].T.astype(complex), 1e-3)
+        if cycles is None or cycles > REPLAY_LIMIT:
+            raise ValueError(
+                f"link {link} is too coarsely sampled to replay: max_doppler x sample_period "
+                f"must be at most {REPLAY_LIMIT} (if it is, say so with --max-doppler)"
+            )
+        return float(cycles / self.sample_period)
+
+    def resample(self, link: int, frame: Frame, times: Real) -> Complex:
+        """[time, L] gains of one link, at unit mean power, at `times` in seconds."""
+        h = self.h[link].astype(complex)
+        samples, taps = h.shape
         centres = (np.arange(samples) + 0.5) * self.sample_period
-        spline = make_interp_spline(centres, self.h[link] / np.sqrt(power), k=min(7, samples - 1))
+        h *= np.sqrt(samples) / np.linalg.norm(h)
+        spline = make_interp_spline(centres, h, k=min(7, samples - 1))
         return np.pad(spline(times), ((0, 0), (0, frame.delay_taps - taps)))

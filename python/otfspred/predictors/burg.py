@@ -15,7 +15,7 @@ class Burg(Wiener):
     least = 64
 
     def autocorrelation(self, past: Past, taps: Mask, lags: int) -> tuple[Complex, Real]:
-        known = int(past.known.sum())
+        known = int(np.sum(past.known[1:] & past.known[:-1]))  # lone samples fit nothing
         if known < self.least:
             return super().autocorrelation(past, taps, lags)
         order = min(self.order, known // 5)

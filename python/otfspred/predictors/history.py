@@ -33,8 +33,14 @@ class Past:
 
     @cached_property
     def doppler(self) -> float:
-        """The maximum Doppler as tagged, else as estimated, else the whole band."""
-        return self.tagged_doppler or self.estimator.estimate(self.samples) or 0.5
+        """The maximum Doppler: as tagged, unless the samples clearly reach further."""
+        gaps = np.flatnonzero(~self.known)  # they would throw images across the spectrum
+        unbroken = self.samples[:, gaps[-1] + 1 :] if gaps.size else self.samples
+        seen = self.estimator.estimate(unbroken, 1e-4)
+        if not self.tagged_doppler:
+            return seen or 0.5
+        window = 3 / min(max(unbroken.shape[1], 1), 128)
+        return seen if seen and seen > 1.1 * self.tagged_doppler + window else self.tagged_doppler
 
     @cached_property
     def weight(self) -> Real:

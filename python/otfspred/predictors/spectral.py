@@ -16,6 +16,10 @@ WINDOW, SHORT_WINDOW = 128, 24
 REFRESH = 64
 #: Mean whitened error power beyond which a frame does not continue the history.
 BREAK_MISFIT = 12.0
+#: Mean and peak whitened power of a history that a spectrum still explains.
+MEAN_MISFIT, PEAK_MISFIT = 2.5, 25.0
+#: Samples below which there is no spectrum to read, and the Jakes one stands in.
+LEAST = 8
 
 
 def taps_that_matter(past: Past) -> Mask:
@@ -98,9 +102,30 @@ class SpectralPredictor(Predictor):
         matter = taps_that_matter(past)
         correlation = np.outer(past.signal_power, jakes(past.doppler, self._lags)).astype(complex)
         noise = past.unstated_noise.copy()
-        correlation[matter], noise[matter] = self.autocorrelation(past, matter, self._lags)
+        if past.known.sum() >= LEAST:
+            correlation[matter], noise[matter] = self.autocorrelation(past, matter, self._lags)
         samples, covariance, known = self._history.latest(self._window)
         for tap, window in enumerate(np.where(matter, self._window, self._short_window)):
             frames = samples[tap, -window:], covariance[tap, -window:], known[-window:]
-            self._filters.restart(tap, correlation[tap], noise[tap], *frames)
+            self._restart(tap, correlation[tap], noise[tap], past.power[tap], frames)
         self._fitted_at = self._history.count
+
+    def _restart(
+        self,
+        tap: int,
+        correlation: Complex,
+        noise: float,
+        power: float,
+        frames: tuple[Complex, Complex, Mask],
+    ) -> None:
+        """Restarts a filter, with as much more noise as it takes to explain the frames.
+
+        A filter would amplify what its spectrum rules out, such as a glitch, without bound.
+        """
+        while True:
+            mean, peak = self._filters.restart(tap, correlation, noise, *frames)
+            excess = max(mean / MEAN_MISFIT, peak / PEAK_MISFIT)
+            if not excess > 1 or noise > power:
+                return
+            stated = np.einsum("fii->fi", frames[1][frames[2]]).real.min()
+            noise = (noise + max(stated, 0)) * np.clip(excess, 3, 100)

@@ -29,12 +29,15 @@ def generate(
     scenarios: Sequence[str] = MIX,
     progress: Callable[[int], object] = lambda _: None,
 ) -> ChannelFile:
+    # A scenario holds for a run of links, since Sionna draws a batch at once.
+    run = min(tr38901.BATCH, links // len(scenarios))
+    if run == 0:
+        raise ValueError(f"these scenarios need at least {len(scenarios)} links")
     frame = Frame()
     h = np.empty((links, FRAMES * frame.doppler_terms, frame.delay_taps), np.complex64)
     max_doppler = np.empty(links)
     for index in range(links):
-        # A scenario holds for a whole batch, since Sionna draws that many at once.
-        scenario = scenarios[index // tr38901.BATCH % len(scenarios)]
+        scenario = scenarios[index // run % len(scenarios)]
         rng = Link(scenario, index, seed, split).generator("motion")
         speed, drift = _speed(rng), max(rng.uniform(-0.4, 1.6), 0)
         rays = Link(scenario, index, seed, split, drift).rays(frame)

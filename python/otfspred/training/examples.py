@@ -32,7 +32,9 @@ class Batch(NamedTuple):
 
 def _noise(rng: np.random.Generator, taps: int, frames: int) -> tuple[Real, Real]:
     """The true and the stated error power [tap, time] of estimates of a unit-power link."""
-    level = 10 ** -rng.uniform(0.5, 4.8) / taps * 10 ** rng.normal(0, 0.15, (taps, 1))
+    # Simulated files are often free of noise.
+    snr = rng.uniform(5, 48) if rng.random() < 0.88 else rng.uniform(48, 90)
+    level = 10 ** (-snr / 10) / taps * 10 ** rng.normal(0, 0.15, (taps, 1))
     true = level * np.ones(frames)
     stated = np.zeros_like(true)
     if rng.random() < 0.6:
@@ -47,19 +49,22 @@ def _noise(rng: np.random.Generator, taps: int, frames: int) -> tuple[Real, Real
 
 
 def _known(rng: np.random.Generator, frames: int) -> Mask:
-    known = np.ones(frames, bool)
-    if (draw := rng.random()) < 0.08:
-        known = rng.random(frames) > rng.uniform(0, 0.3)
-    elif draw < 0.12:
-        known = np.arange(frames) % rng.choice([2, 4]) == 0
+    """Gaps of whole frames, or of single samples as in a file."""
+    length = TERMS if rng.random() < 0.65 else 1
+    count = frames * TERMS // length
+    known = np.ones(count, bool)
+    if (draw := rng.random()) < 0.09:
+        known = rng.random(count) > rng.uniform(0, 0.3)
+    elif draw < 0.14:
+        known = np.arange(count) % rng.choice([2, 2, 3, 4]) == 0
     known[0] = True
-    return np.repeat(known, TERMS)
+    return np.repeat(known, length)
 
 
 def _tag(rng: np.random.Generator, doppler: float | None) -> float | None:
     if not doppler or (draw := rng.random()) < 0.4:
         return None
-    return doppler if draw < 0.8 else doppler * rng.uniform(0.8, 1.25)
+    return doppler if draw < 0.8 else doppler * rng.uniform(0.7, 1.3)
 
 
 def _from_link(

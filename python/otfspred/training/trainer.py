@@ -138,8 +138,6 @@ def _train(
         run.resume(checkpoint)
 
     while run.step < recipe.steps:
-        if run.step % CHECKPOINT_STEPS == 0:
-            run.save(checkpoint)
         optimizer.param_groups[0]["lr"] = _learning_rate(recipe, run.step)
         batch = draw_batch(data, recipe.batch, np.random.default_rng([recipe.seed, run.step]))
         loss = prediction_loss(network, batch, device)
@@ -148,6 +146,8 @@ def _train(
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
         optimizer.step()
         run.step += 1
+        if run.step % CHECKPOINT_STEPS == 0:
+            run.save(checkpoint)
         progress(run.step, loss.item())
     export(network, folder, training)
-    checkpoint.unlink()
+    checkpoint.unlink(missing_ok=True)

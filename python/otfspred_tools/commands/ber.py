@@ -6,13 +6,7 @@ import json
 from pathlib import Path
 
 from .. import options
-from ..options import listed, within
-
-
-def picture(text: str) -> Path:
-    if (path := Path(text)).suffix not in (".png", ".pdf", ".svg"):
-        raise argparse.ArgumentTypeError(f"{text!r} must end in .png, .pdf or .svg")
-    return path
+from ..options import listed, picture, within
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

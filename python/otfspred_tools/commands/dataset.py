@@ -1,13 +1,12 @@
 """Render a training set from a seed. The defaults give the shipped model's."""
 
 import argparse
-from pathlib import Path
 
 from .. import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.npz")
+    parser.add_argument("-o", "--output", type=options.archive, required=True, metavar="OUT.npz")
     parser.add_argument(
         "--links", type=options.within(int, 1, 100_000), default=8000, help="default: 8000"
     )

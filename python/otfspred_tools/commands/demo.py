@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from .ber import picture
+from ..options import picture
 
 EXAMPLE = "link_500kmh"
 
@@ -46,6 +46,6 @@ def run(arguments: argparse.Namespace) -> None:
     setups = [Setup(Frame(), receiver) for receiver in RECEIVERS] + rivals(Setup(Frame()))
     rows = study(setups, [Link("uma-nlos", index) for index in range(16)], frames=200)
     print(table(rows))
-    print("\nThe last three rows are the alternatives. Only the gap to burg is the GPT-2's own.")
+    print("\nThe last three rows are the alternatives. Only a gap to burg is the GPT-2's doing.")
     plot_ber(rows, arguments.plot)
     print(f"Plot: {arguments.plot}")

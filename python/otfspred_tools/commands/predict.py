@@ -8,8 +8,8 @@ from .. import options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help="a channel file, .npz or .npy")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.npz")
-    parser.add_argument("--predictor", default="gpt2", help=f"{options.PREDICTOR_HELP}")
+    parser.add_argument("-o", "--output", type=options.archive, required=True, metavar="OUT.npz")
+    parser.add_argument("--predictor", default="gpt2", help=options.PREDICTOR_HELP)
     parser.add_argument("--steps", type=int, default=32, help="samples ahead (default: 32)")
     parser.add_argument(
         "--snr",
