@@ -16,10 +16,10 @@ SCENARIOS = ("uma-nlos", "uma-los", "rma-nlos", "rma-los", "hst-sfn")
 SPEED, SNR, FRAMES = 500, 25, 96
 
 
-def rendered(scenario: str, links: int, split: str) -> ChannelFile:
+def rendered(scenario: str, links: int, split: str, speed: float = SPEED) -> ChannelFile:
     rays = [Link(scenario, index, split=split).rays(FRAME) for index in range(links)]
-    h = np.array([link.render(FRAME, SPEED, FRAMES) for link in rays])
-    doppler = np.full(links, doppler_shift(SPEED, FRAME.carrier_frequency))
+    h = np.array([link.render(FRAME, speed, FRAMES) for link in rays])
+    doppler = np.full(links, doppler_shift(speed, FRAME.carrier_frequency))
     return ChannelFile(h, FRAME.period / FRAME.doppler_terms, doppler)
 
 

@@ -1,4 +1,4 @@
-"""Sweeps the baselines' settings on validation links, at 500 km/h."""
+"""Sweeps the baselines' settings on validation links."""
 
 import itertools
 
@@ -13,19 +13,19 @@ from prediction import SAMPLING, SCENARIOS, rendered, score
 
 
 def burg() -> None:
-    sets = [rendered(scenario, 16, "validation") for scenario in SCENARIOS]
-    print("Burg's history and order: NMSE in dB on", ", ".join(SCENARIOS), "and their mean")
-    for length, order in itertools.product((128, 192, 256, 512), (16, 32, 48, 64)):
+    sets = [rendered(name, 12, "validation", speed) for speed in (100, 500) for name in SCENARIOS]
+    print("Burg's cycles, samples per order, NMSE in dB on", *SCENARIOS, "at 100 and 500 km/h, and mean")
+    for cycles, ratio in itertools.product((28, 36, 48, 64), (4, 6, 8)):
         predictor = Burg(SAMPLING)
-        predictor.length, predictor.order = length, order
+        predictor.cycles, predictor.samples_per_order = cycles, ratio
         scores = [score(predictor, data)[0] for data in sets]
-        print(length, order, *(f"{value:6.1f}" for value in scores), f"{np.mean(scores):7.2f}")
+        print(cycles, ratio, *(f"{value:6.1f}" for value in scores), f"{np.mean(scores):7.2f}")
 
 
 def pilot_energy() -> None:
     setups = [Setup(Frame(pilot_energy=share / 100), "data-aided") for share in (2, 3, 4, 6, 8, 12)]
     links = [Link("uma-nlos", index, split="validation") for index in range(96)]
-    print("data-aided's pilot energy: BER on uma-nlos at 24 dB")
+    print("data-aided's pilot energy: BER on uma-nlos at 500 km/h and 24 dB")
     for row in study(setups, links, frames=100):
         print(row["pilot_energy"], f"{row['ber']:.2e}")
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 
 from .._dsp import DopplerEstimator, Frame
 from ..arrays import Complex, Real
@@ -142,6 +141,8 @@ class ChannelFile:
 
     def resample(self, link: int, frame: Frame, times: Real) -> Complex:
         """[time, L] gains of one link, at unit mean power, at `times` in seconds."""
+        from scipy.interpolate import make_interp_spline  # a third of a second
+
         h = self.h[link].astype(complex)
         samples, taps = h.shape
         centres = (np.arange(samples) + 0.5) * self.sample_period

@@ -3,14 +3,15 @@
 import numpy as np
 
 from ..arrays import Complex, Mask, Real
-from .history import Past
+from .history import MEMORY, Past
 from .wiener import Wiener
 
 
 class Burg(Wiener):
     # Tuned on validation links: benchmarks/tune_baselines.py.
-    order = 32
-    length = 192
+    #: The history, in cycles of the maximum Doppler: the geometry drifts with distance.
+    cycles = 28
+    samples_per_order = 6
     #: Samples below which the Jakes spectrum predicts better than a fitted one.
     least = 64
 
@@ -18,8 +19,9 @@ class Burg(Wiener):
         known = int(np.sum(past.known[1:] & past.known[:-1]))  # lone samples fit nothing
         if known < self.least:
             return super().autocorrelation(past, taps, lags)
-        order = min(self.order, known // 5)
+        length = int(np.clip(self.cycles / past.doppler, 128, MEMORY))
+        order = min(length, known) // self.samples_per_order
         chosen = np.flatnonzero(taps).tolist()
-        fits = [past.burg(tap, self.length, order, lags)[2][:lags] for tap in chosen]
+        fits = [past.burg(tap, length, order, lags)[2][:lags] for tap in chosen]
         # The fit takes in the usual noise, so none is added.
         return np.array(fits), 1e-7 * past.power[taps]
