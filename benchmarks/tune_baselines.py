@@ -14,7 +14,11 @@ from prediction import SAMPLING, SCENARIOS, rendered, score
 
 def burg() -> None:
     sets = [rendered(name, 12, "validation", speed) for speed in (100, 500) for name in SCENARIOS]
-    print("Burg's cycles, samples per order, NMSE in dB on", *SCENARIOS, "at 100 and 500 km/h, and mean")
+    print(
+        "Burg's cycles, samples per order, NMSE in dB on",
+        *SCENARIOS,
+        "at 100 and 500 km/h, and mean",
+    )
     for cycles, ratio in itertools.product((28, 36, 48, 64), (4, 6, 8)):
         predictor = Burg(SAMPLING)
         predictor.cycles, predictor.samples_per_order = cycles, ratio

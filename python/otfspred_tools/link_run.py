@@ -73,6 +73,7 @@ def run_link(run: Run) -> Outcome:
     channel = _channel(run)
     receiver = otfspred.receiver(frame, setup.receiver, setup.predictor, setup.rounds)
     wrong, errors = blocks.xor_bb(), blocks.vector_sink_f()
+    wrong.set_tag_propagation_policy(gr.TPP_DONT)  # the sink would keep every tag
 
     graph = gr.top_block()
     graph.connect(source, bits, otfspred.transmitter(frame), channel, receiver, wrong)
