@@ -112,6 +112,15 @@ def test_the_shipped_model_fits_other_frames(taps, terms, cycles, rng):
     assert decibels(predictor.predict(2).samples - frames[-1], frames[-1]) < -20
 
 
+def test_a_lone_noisy_tap_is_not_taken_for_wideband_fading(rng):
+    tone = np.exp(2j * np.pi * 0.16 * np.arange(480)).reshape(60, 1, 8)
+    predictor = make_predictor("gpt2", Sampling(1, 8, 8.0))
+    predictor.catch_up(tone[:-1] + 0.14 * gaussian(rng, 59, 1, 8), None, 0.2)
+    samples, covariance = predictor.predict()
+    assert decibels(samples - tone[-1], tone[-1]) < -20
+    assert np.trace(covariance[0]).real / 8 < 0.02
+
+
 def cut(path):
     path.write_bytes(path.read_bytes()[:100])
 

@@ -20,6 +20,7 @@ PERIODOGRAMS = (128, 512, 256, 48)
 AUTOREGRESSIONS = ((512, 64), (192, 32))
 SPECTRA = len(PERIODOGRAMS) + len(AUTOREGRESSIONS) + 2
 DESCRIPTORS = 8
+TRAINING_TAPS = 10
 
 _FFT_SIZES = np.array([size << shift for shift in range(4) for size in (512, 640, 768, 896)])
 _AXIS = np.arange(BINS) - BINS // 2
@@ -52,7 +53,11 @@ def extract(past: Past, taps: Mask) -> Features:
     power = past.power[taps, None]
     own = [past.periodogram(length, size, taps) for length in PERIODOGRAMS]
     own += [_autoregressive(past, taps, *fit, size) for fit in AUTOREGRESSIONS]
-    pooled = past.periodogram(256, size).sum(0) / past.power.sum()
+    # With fewer taps than in training, a noisy tap would pass for one that fills the band.
+    noise = np.mean(past.usual_stated_noise + past.unstated_noise)
+    empty_taps = max(TRAINING_TAPS - len(past.power), 0) * noise
+    total = past.power.sum() + empty_taps
+    pooled = (past.periodogram(256, size).sum(0) + empty_taps) / total
     shared = [pooled, _jakes_spectrum(past.doppler, size)]
 
     spectra = np.empty((len(power), BINS, SPECTRA), np.float32)
@@ -63,7 +68,7 @@ def extract(past: Past, taps: Mask) -> Features:
     values = (
         np.log(past.floor / past.power)[taps],
         np.log(past.usual_stated_noise / past.power + 1e-7)[taps] / 4 + 2,
-        np.log(past.power / past.power.sum())[taps] / 2 + 1,
+        np.log(past.power / total)[taps] / 2 + 1,
         np.log(past.doppler) + 2,
         np.log(size / BINS),
         np.log(past.known.size / MEMORY) + 1,

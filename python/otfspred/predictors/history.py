@@ -167,6 +167,7 @@ class History:
         slots = self._slots(self.capacity)
         if not self._known[slots].any():
             return None
+        slots = slots[np.argmax(self._known[slots]) :]  # a history starts with its first frame
         taps, _, terms = self._samples.shape
         samples = self._samples[:, slots].reshape(taps, -1)
         noise = np.einsum("...ii->...i", self._covariance).real[:, slots].reshape(taps, -1)
