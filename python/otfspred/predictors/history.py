@@ -93,21 +93,27 @@ class Past:
         excess = self.stated_noise * (1 - self.weight)
         return self.samples / (1 + excess / self.power[:, None])
 
+    @cached_property
+    def end(self) -> int:
+        """The time just past the last known sample."""
+        return int(np.flatnonzero(self.known)[-1]) + 1
+
+    def _last(self, length: int) -> slice:
+        return slice(max(self.end - length, 0), self.end)
+
     def periodogram(self, length: int, bins: int, taps: Mask | slice = slice(None)) -> Real:
         """[tap, bins] of the last `length` samples before any final gap. Its mean is the power."""
-        end = np.flatnonzero(self.known)[-1] + 1
-        start = max(end - length, 0)
-        taper = _taper(end - start) * self.known[start:end]
-        spectrum = scipy.fft.fft(self._shrunk[taps, start:end] * taper, bins)
+        span = self._last(length)
+        taper = _taper(span.stop - span.start) * self.known[span]
+        spectrum = scipy.fft.fft(self._shrunk[taps, span] * taper, bins)
         return (spectrum.real**2 + spectrum.imag**2) / (taper @ taper)
 
     def burg(
         self, tap: int, length: int, order: int, lags: int = 0
     ) -> tuple[Complex, float, Complex]:
         """The polynomial, innovation power and autocorrelation of an autoregressive fit."""
-        end = np.flatnonzero(self.known)[-1] + 1
-        span = slice(max(end - length, 0), end)
-        order = min(order, (end - span.start) // 2)
+        span = self._last(length)
+        order = min(order, (span.stop - span.start) // 2)
         return _dsp.burg(self.samples[tap, span], self.weight[tap, span], order, lags)
 
 

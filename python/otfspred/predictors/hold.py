@@ -28,7 +28,7 @@ class Hold(Predictor):
         past = self._history.past(self._doppler)
         if past is None:
             return self.sampling.nothing_known()
-        last = np.flatnonzero(past.known)[-1]
+        last = past.end - 1
         age = past.known.size - last + (ahead - 1) * terms + np.arange(terms)
         # E (h[i] - h[0]) (h[j] - h[0])* for a Jakes spectrum, plus the held sample's own error.
         r = jakes(past.doppler, age[-1] + 1)

@@ -33,6 +33,12 @@ def jakes(doppler: float, lags: int) -> Real:
     return j0(2 * np.pi * doppler * np.arange(lags))
 
 
+def jakes_model(past: Past, lags: int) -> tuple[Complex, Real]:
+    """Every tap's autocorrelation and unstated noise, if its spectrum is the Jakes one."""
+    correlation = np.outer(past.signal_power, jakes(past.doppler, lags))
+    return correlation.astype(complex), past.unstated_noise.copy()
+
+
 class SpectralPredictor(Predictor):
     """A predictor is this class and an estimate of each tap's autocorrelation."""
 
@@ -100,8 +106,7 @@ class SpectralPredictor(Predictor):
             self.reset()
             return
         matter = taps_that_matter(past)
-        correlation = np.outer(past.signal_power, jakes(past.doppler, self._lags)).astype(complex)
-        noise = past.unstated_noise.copy()
+        correlation, noise = jakes_model(past, self._lags)
         if past.known.sum() >= LEAST:
             correlation[matter], noise[matter] = self.autocorrelation(past, matter, self._lags)
         samples, covariance, known = self._history.latest(self._window)
@@ -122,10 +127,11 @@ class SpectralPredictor(Predictor):
 
         A filter would amplify what its spectrum rules out, such as a glitch, without bound.
         """
+        samples, covariance, known = frames
         while True:
-            mean, peak = self._filters.restart(tap, correlation, noise, *frames)
+            mean, peak = self._filters.restart(tap, correlation, noise, samples, covariance, known)
             excess = max(mean / MEAN_MISFIT, peak / PEAK_MISFIT)
             if not excess > 1 or noise > power:
                 return
-            stated = np.einsum("fii->fi", frames[1][frames[2]]).real.min()
+            stated = np.einsum("fii->fi", covariance[known]).real.min()
             noise = (noise + max(stated, 0)) * np.clip(excess, 3, 100)
