@@ -15,8 +15,9 @@ BATCH = 16
 SHIPPED_DROPS = Path(__file__).with_name("tr38901_drops.npz")
 
 #: Metres that the geometry swings to either side of a drop, and between knots.
-SWING, KNOT_SPACING = 30.0, 3.0
-NEAREST_SCATTERER = 25.0
+SWING, KNOT_SPACING = 30.0, 1.0
+#: Metres. Sets the rate of drift, to match QuaDRiGa: benchmarks/drift.py.
+NEAREST_SCATTERER = 5.0
 
 
 def drop_key(scenario: str, carrier_frequency: float, seed: int) -> str:
