@@ -8,8 +8,8 @@ parameters:
     label: Predictor
     dtype: enum
     default: gpt2
-    options: [gpt2, hold, wiener, burg, folder]
-    option_labels: [GPT-2 (small), Hold, Wiener, Burg, Model folder]
+    options: [gpt2, hold, wiener, burg, esprit, sbl, bem, folder]
+    option_labels: [GPT-2 (small), Hold, Wiener, Burg, ESPRIT, Sparse Bayesian, Slepian BEM, Model folder]
 -   id: folder
     label: Model Folder
     dtype: dir_select

@@ -3,104 +3,85 @@
 
 #include "burg.h"
 #include "doppler_estimator.h"
+#include "filter_bank.h"
 #include "require.h"
-#include "wiener_filter.h"
+#include "unmix.h"
 
 using namespace gr::otfspred::dsp;
 using namespace py::literals;
 
 namespace {
 
-/// A Wiener filter for each tap, so that Python makes one call a frame.
-class filter_bank
+using matrix = Eigen::Ref<const row_major<cdouble>>;
+using reals = Eigen::Ref<const Eigen::VectorXd>;
+
+void check(const filter_bank& bank, const array<cdouble>& samples, const array<cdouble>& covariance,
+           int frames)
 {
-public:
-    filter_bank(int taps, int terms)
-        : d_terms(terms), d_filters(taps, wiener_filter(terms)), d_next(taps)
-    {
-    }
+    const int size = frames * bank.taps() * bank.terms();
+    require(samples.size() == size && covariance.size() == size * bank.terms(), "expected ", frames,
+            " frames of ", bank.taps(), " taps by ", bank.terms(), " samples, with covariances");
+}
 
-    std::pair<double, double> restart(int tap,
-                                      const Eigen::Ref<const Eigen::VectorXcd>& autocorrelation,
-                                      double noise, const array<cdouble>& samples,
-                                      const array<cdouble>& covariance, const array<bool>& known)
-    {
-        check(samples, covariance, known.size());
-        py::gil_scoped_release unlocked;
-        d_filters.at(tap).restart(autocorrelation, noise);
-        for (int frame = 0; frame < known.size(); ++frame)
-            if (known.data()[frame])
-                observe_row(tap, frame, frame, samples, covariance);
-        d_next[tap] = known.size();
-        return d_filters[tap].misfit();
-    }
-
-    std::tuple<double, double, cdouble> observe(const array<cdouble>& samples,
-                                                const array<cdouble>& covariance)
-    {
-        check(samples, covariance, d_filters.size());
-        py::gil_scoped_release unlocked;
-        innovation sum;
-        for (size_t tap = 0; tap < d_filters.size(); ++tap) {
-            const innovation one = observe_row(tap, d_next[tap]++, tap, samples, covariance);
-            sum = {sum.observed + one.observed, sum.predicted + one.predicted,
-                   sum.cross + one.cross};
-        }
-        return {sum.observed, sum.predicted, sum.cross};
-    }
-
-    void skip()
-    {
-        for (int& next : d_next)
-            ++next;
-    }
-
-    auto predict(int ahead)
-    {
-        const py::ssize_t taps = d_filters.size(), terms = d_terms;
-        array<cdouble> mean({taps, terms}), covariance({taps, terms, terms});
-        {
-            py::gil_scoped_release unlocked;
-            for (int tap = 0; tap < taps; ++tap) {
-                const tap_belief& belief = d_filters[tap].predict(d_next[tap] + ahead - 1);
-                Eigen::VectorXcd::Map(mean.mutable_data(tap), terms) = belief.mean;
-                row_major<cdouble>::Map(covariance.mutable_data(tap), terms, terms) =
-                    belief.covariance;
-            }
-        }
-        return std::make_pair(mean, covariance);
-    }
-
-private:
-    void check(const array<cdouble>& samples, const array<cdouble>& covariance, int rows) const
-    {
-        require(samples.size() == rows * d_terms && covariance.size() == rows * d_terms * d_terms,
-                "expected ", rows, " rows of ", d_terms, " samples, each with its covariance");
-    }
-
-    innovation observe_row(int tap, int frame, int row, const array<cdouble>& samples,
-                           const array<cdouble>& covariance)
-    {
-        return d_filters[tap].observe(frame, samples.data() + row * d_terms,
-                                      covariance.data() + row * d_terms * d_terms);
-    }
-
-    int d_terms;
-    std::vector<wiener_filter> d_filters;
-    std::vector<int> d_next;
-};
+void bind_filter_bank(py::module_& m)
+{
+    py::class_<filter_bank>(m, "FilterBank")
+        .def(py::init<int, int>(), "taps"_a, "terms"_a)
+        .def(
+            "restart",
+            [](filter_bank& self, int stream, const Eigen::Ref<const Eigen::VectorXcd>& mix,
+               const matrix& correlation, const reals& rates, double noise, double caution,
+               const array<cdouble>& samples, const array<cdouble>& covariance,
+               const array<bool>& known) {
+                check(self, samples, covariance, known.size());
+                py::gil_scoped_release unlocked;
+                self.restart(stream, mix, {correlation, rates, noise, caution},
+                             {samples.data(), covariance.data(), known.data(), int(known.size())});
+            },
+            "stream"_a, "mix"_a, "correlation"_a, "rates"_a, "noise"_a, "caution"_a, "samples"_a,
+            "covariance"_a, "known"_a)
+        .def(
+            "observe",
+            [](filter_bank& self, const array<cdouble>& samples, const array<cdouble>& covariance) {
+                check(self, samples, covariance, 1);
+                py::gil_scoped_release unlocked;
+                const innovation sum = self.observe(samples.data(), covariance.data());
+                return std::make_tuple(sum.observed, sum.predicted, sum.cross, sum.count);
+            },
+            "samples"_a, "covariance"_a)
+        .def("error_power", &filter_bank::error_power, "stream"_a)
+        .def("skip", &filter_bank::skip)
+        .def(
+            "predict",
+            [](filter_bank& self, int ahead) {
+                const py::ssize_t taps = self.taps(), terms = self.terms();
+                array<cdouble> mean({taps, terms}), covariance({taps, terms, terms});
+                {
+                    py::gil_scoped_release unlocked;
+                    self.predict(ahead, mean.mutable_data(), covariance.mutable_data());
+                }
+                return std::make_pair(mean, covariance);
+            },
+            "ahead"_a);
+}
 
 } // namespace
 
 void bind_prediction(py::module_& m)
 {
-    py::class_<filter_bank>(m, "FilterBank")
-        .def(py::init<int, int>(), "taps"_a, "terms"_a)
-        .def("restart", &filter_bank::restart, "tap"_a, "autocorrelation"_a, "noise"_a, "samples"_a,
-             "covariance"_a, "known"_a)
-        .def("observe", &filter_bank::observe, "samples"_a, "covariance"_a)
-        .def("skip", &filter_bank::skip)
-        .def("predict", &filter_bank::predict, "ahead"_a);
+    bind_filter_bank(m);
+
+    py::class_<chirp_kernel>(m, "ChirpKernel")
+        .def(py::init([](const matrix& correlation, const reals& rates, int now) {
+                 chirp_kernel kernel;
+                 kernel.assign(correlation, rates, now);
+                 return kernel;
+             }),
+             "correlation"_a, "rates"_a, "now"_a)
+        .def("dense", &chirp_kernel::dense)
+        .def("gradient", &chirp_kernel::gradient, "weights"_a);
+
+    m.def("unmix", &unmix, "spectra"_a, "floor"_a, py::call_guard<py::gil_scoped_release>());
 
     py::class_<doppler_estimator>(m, "DopplerEstimator")
         .def(py::init<int>(), "taps"_a)
@@ -119,10 +100,12 @@ void bind_prediction(py::module_& m)
     m.def(
         "burg",
         [](const Eigen::Ref<const Eigen::VectorXcd>& samples,
-           const Eigen::Ref<const Eigen::VectorXd>& weights, int order, int lags) {
-            const ar_model model = burg(samples, weights, order, lags);
-            return std::make_tuple(model.polynomial, model.innovation, model.autocorrelation);
+           const Eigen::Ref<const Eigen::VectorXd>& weights, int order) {
+            const ar_model model = burg(samples, weights, order);
+            return std::make_pair(model.polynomial, model.innovation);
         },
-        "samples"_a, "weights"_a, "order"_a, "lags"_a = 0,
-        py::call_guard<py::gil_scoped_release>());
+        "samples"_a, "weights"_a, "order"_a, py::call_guard<py::gil_scoped_release>());
+
+    m.def("whitening_filters", &whitening_filters, "samples"_a, "weights"_a, "chirps"_a,
+          "lengths"_a, "orders"_a, py::call_guard<py::gil_scoped_release>());
 }

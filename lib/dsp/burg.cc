@@ -18,23 +18,26 @@ constexpr int width = hn::MaxLanes(doubles());
 // `errors` has the rows: forward re, im, backward re, im, weight. Forward errors stay at their
 // sample, the others at their span's start. Past the last span, weights are 0.
 
-/// Widens the spans to `order`, and returns the weighted energy and cross term of their errors.
-double correlate(row_major<double>& errors, int order, int count, cdouble& cross)
+/// Widens the spans to `order`, and returns the weighted energy and cross term of their errors,
+/// and the sum of their weights.
+double correlate(row_major<double>& errors, int order, int count, cdouble& cross, double& spans)
 {
     const doubles d;
     const double *fr = &errors(0, order), *fi = &errors(1, order);
     const double *br = &errors(2, 0), *bi = &errors(3, 0);
     double* weight = &errors(4, 0);
-    auto energy = hn::Zero(d), re = energy, im = energy;
+    auto energy = hn::Zero(d), re = energy, im = energy, sum = energy;
     for (int i = 0; i <= count; i += width) {
         const auto w = hn::Min(hn::LoadU(d, weight + i), hn::LoadU(d, weight + i + 1));
         hn::StoreU(w, d, weight + i);
+        sum += w;
         const auto xr = hn::LoadU(d, fr + i), xi = hn::LoadU(d, fi + i);
         const auto yr = hn::LoadU(d, br + i), yi = hn::LoadU(d, bi + i);
         energy = hn::MulAdd(w, xr * xr + xi * xi + yr * yr + yi * yi, energy);
         re = hn::MulAdd(w, xr * yr + xi * yi, re);
         im = hn::MulAdd(w, xi * yr - xr * yi, im);
     }
+    spans = hn::GetLane(hn::SumOfLanes(d, sum));
     cross = {hn::GetLane(hn::SumOfLanes(d, re)), hn::GetLane(hn::SumOfLanes(d, im))};
     return hn::GetLane(hn::SumOfLanes(d, energy));
 }
@@ -66,7 +69,7 @@ HWY_EXPORT(correlate);
 HWY_EXPORT(reflect);
 
 ar_model burg(const Eigen::Ref<const Eigen::VectorXcd>& samples,
-              const Eigen::Ref<const Eigen::VectorXd>& weights, int order, int lags)
+              const Eigen::Ref<const Eigen::VectorXd>& weights, int order)
 {
     const int count = samples.size();
     require(weights.size() == count && order >= 0 && order < count && weights.sum() > 0,
@@ -77,27 +80,49 @@ ar_model burg(const Eigen::Ref<const Eigen::VectorXcd>& samples,
     const double power = weights.dot(samples.cwiseAbs2()) / weights.sum(),
                  most = weights.maxCoeff();
 
-    ar_model model{Eigen::VectorXcd::Unit(order + 1, 0), power,
-                   power * Eigen::VectorXcd::Unit(std::max(lags, order + 1), 0)};
+    ar_model model{Eigen::VectorXcd::Unit(order + 1, 0), power};
     auto& a = model.polynomial;
-    auto& r = model.autocorrelation;
-    const auto continued = [&](int lag, int terms) {
-        return -a.segment(1, terms).cwiseProduct(r.segment(lag - terms, terms).reverse()).sum();
-    };
     for (int p = 1; p <= order; ++p) {
         cdouble cross;
-        const double energy = HWY_DYNAMIC_DISPATCH(correlate)(errors, p, count - p, cross);
+        double spans;
+        const double energy = HWY_DYNAMIC_DISPATCH(correlate)(errors, p, count - p, cross, spans);
         // A reflection that rests on a few errors, or on rounding noise, would claim a pure tone.
-        const bool founded = errors.row(4).sum() >= 4 * most && model.innovation > 1e-10 * power;
+        const bool founded = spans >= 4 * most && model.innovation > 1e-10 * power;
         const cdouble k = founded && energy > 0 ? -2.0 * cross / energy / (1 + 1e-10) : 0;
         HWY_DYNAMIC_DISPATCH(reflect)(errors, p, count - p, k);
-        a.head(p + 1) += (k * a.head(p + 1).reverse().conjugate()).eval();
+        for (int i = 0, j = p; i <= j; ++i, --j) {
+            const cdouble low = a[i], high = a[j];
+            a[i] = low + k * std::conj(high);
+            a[j] = high + k * std::conj(low);
+        }
         model.innovation *= 1 - std::norm(k);
-        r[p] = continued(p, p);
     }
-    for (int lag = order + 1; lag < r.size(); ++lag)
-        r[lag] = continued(lag, order);
     return model;
+}
+
+row_major<cdouble> whitening_filters(const Eigen::Ref<const row_major<cdouble>>& samples,
+                                     const Eigen::Ref<const row_major<double>>& weights,
+                                     const Eigen::Ref<const row_major<cfloat>>& chirps,
+                                     const Eigen::VectorXi& lengths, const Eigen::VectorXi& orders)
+{
+    const int fits = chirps.rows(), count = samples.cols();
+    require(fits > 0 && lengths.size() == fits && orders.size() == fits && chirps.cols() == count &&
+                weights.rows() == samples.rows() && weights.cols() == count &&
+                lengths.minCoeff() > 0 && lengths.maxCoeff() <= count && orders.minCoeff() >= 0,
+            "the samples, weights and fits disagree in size");
+    row_major<cdouble> filters =
+        row_major<cdouble>::Zero(samples.rows() * fits, orders.maxCoeff() + 1);
+    Eigen::VectorXcd turned(count);
+    for (int row = 0; row < filters.rows(); ++row) {
+        const int stream = row / fits, fit = row % fits, length = lengths[fit];
+        turned.head(length) = samples.row(stream).tail(length).cwiseProduct(
+            chirps.row(fit).tail(length).cast<cdouble>());
+        const ar_model model =
+            burg(turned.head(length), weights.row(stream).tail(length), orders[fit]);
+        filters.row(row).head(orders[fit] + 1) =
+            model.polynomial / std::sqrt(model.innovation + 1e-30);
+    }
+    return filters;
 }
 
 } // namespace gr::otfspred::dsp

@@ -2,6 +2,7 @@
 #include "doppler_estimator.h"
 
 #include <algorithm>
+#include <array>
 
 namespace gr::otfspred::dsp {
 
@@ -32,13 +33,15 @@ void doppler_estimator::welch(int length)
     const double scale = 1 / std::max(d_history.leftCols(known).norm(), 1e-300);
     grid& data = d_fft.data();
     d_spectra.setZero();
+    std::array<double, segment> hann;
+    for (int i = 0; i < length; ++i)
+        hann[i] = scale * (0.5 - 0.5 * std::cos(two_pi * (i + 0.5) / length));
     for (int back = length; back <= known; back += length / 2) {
         data.clear();
         for (int i = 0; i < length; ++i) {
-            const double hann = 0.5 - 0.5 * std::cos(two_pi * (i + 0.5) / length);
             const int at = (d_count - back + i) % memory;
             for (int tap = 0; tap < data.rows(); ++tap)
-                data.set(tap, i, cfloat(hann * scale * d_history(tap, at)));
+                data.set(tap, i, cfloat(hann[i] * d_history(tap, at)));
         }
         d_fft.forward();
         d_spectra += data.re.square() + data.im.square();

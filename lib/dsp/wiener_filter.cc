@@ -2,6 +2,8 @@
 #include "wiener_filter.h"
 #include "require.h"
 
+#include <numeric>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "wiener_filter.cc"
 #include <hwy/foreach_target.h>
@@ -47,8 +49,8 @@ HWY_INLINE void subtract_rows(const double* rows, int count, int pitch, Weight w
     }
 }
 
-/// gain <- factor^-1 gain. Then row q of `sums` is -gain(:, q)^H gain, and row Q is
-/// -whitened^H gain.
+/// gain <- factor^-1 gain. Then row q of `sums` loses gain(:, q)^H gain, and row Q loses
+/// whitened^H gain.
 void whiten(const cdouble* factor, const cdouble* whitened, int count, int terms, int pitch,
             double* gain, double* sums)
 {
@@ -80,15 +82,17 @@ HWY_EXPORT(whiten);
 wiener_filter::wiener_filter(int terms)
     : d_terms(terms),
       d_pitch((terms + 7) / 8 * 8),
+      d_frame_times(terms),
       d_prediction(terms),
       d_error(terms),
       d_pair(terms, 2)
 {
+    require(terms >= 1 && d_pitch <= chirp_kernel::widest, "doppler_terms must be 1 to ",
+            chirp_kernel::widest);
 }
 
-void wiener_filter::restart(const Eigen::Ref<const Eigen::VectorXcd>& autocorrelation, double noise)
+void wiener_filter::restart(double noise)
 {
-    d_autocorrelation = autocorrelation;
     d_noise = noise;
     d_times.clear();
     d_factor.clear();
@@ -96,27 +100,19 @@ void wiener_filter::restart(const Eigen::Ref<const Eigen::VectorXcd>& autocorrel
     d_predicted_frame = -1;
 }
 
-cdouble wiener_filter::correlation(int lag) const
-{
-    return lag >= 0 ? d_autocorrelation[lag] : std::conj(d_autocorrelation[-lag]);
-}
-
 const tap_belief& wiener_filter::predict(int frame)
 {
     if (frame == d_predicted_frame)
         return d_prediction;
     const int first = frame * d_terms, count = d_times.size();
-    require(first > (count ? d_times.back() : -1) && first + d_terms <= d_autocorrelation.size(),
-            "frame ", frame, " must follow the last observed one, within the autocorrelation");
+    require(first > (count ? d_times.back() : -1) && first + d_terms <= d_kernel.size(), "frame ",
+            frame, " must follow the last observed one, within the kernel");
 
-    d_gain.assign(size_t(2) * d_pitch * count, 0);
-    for (int i = 0; i < count; ++i)
-        for (int q = 0; q < d_terms; ++q) {
-            const cdouble value = d_autocorrelation[first + q - d_times[i]];
-            d_gain[2 * d_pitch * i + q] = value.real();
-            d_gain[2 * d_pitch * i + d_pitch + q] = -value.imag();
-        }
+    d_gain.resize(size_t(2) * d_pitch * count);
+    d_kernel.columns(d_times.data(), count, first, d_pitch, d_gain.data());
     d_sums.assign(2 * d_pitch * (d_terms + 1), 0);
+    std::iota(d_frame_times.begin(), d_frame_times.end(), first);
+    d_kernel.columns(d_frame_times.data(), d_terms, first, d_pitch, d_sums.data());
     HWY_DYNAMIC_DISPATCH(whiten)(d_factor.data(), d_whitened.data(), count, d_terms, d_pitch,
                                  d_gain.data(), d_sums.data());
 
@@ -126,7 +122,7 @@ const tap_belief& wiener_filter::predict(int frame)
     for (int q = 0; q < d_terms; ++q) {
         d_prediction.mean[q] = -std::conj(sum(d_terms, q));
         for (int row = 0; row < d_terms; ++row)
-            d_prediction.covariance(row, q) = correlation(row - q) + sum(row, q);
+            d_prediction.covariance(row, q) = sum(row, q);
     }
     d_predicted_frame = frame;
     return d_prediction;
@@ -134,9 +130,11 @@ const tap_belief& wiener_filter::predict(int frame)
 
 std::pair<double, double> wiener_filter::misfit() const
 {
-    if (d_whitened.empty())
+    // The first samples only set the gains of lines, whatever power the spectrum gave them.
+    const int count = d_whitened.size(), judged = count - std::min(count / 2, 8);
+    if (judged == 0)
         return {0, 0};
-    const auto power = Eigen::ArrayXcd::Map(d_whitened.data(), d_whitened.size()).abs2();
+    const auto power = Eigen::ArrayXcd::Map(d_whitened.data(), count).tail(judged).abs2();
     return {power.mean(), power.maxCoeff()};
 }
 
@@ -165,7 +163,7 @@ innovation wiener_filter::observe(int frame, const cdouble* samples, const cdoub
     }
     d_predicted_frame = -1;
     return {d_pair.col(0).squaredNorm(), d_pair.col(1).squaredNorm(),
-            d_pair.col(1).dot(d_pair.col(0))};
+            d_pair.col(1).dot(d_pair.col(0)), d_terms};
 }
 
 } // namespace gr::otfspred::dsp

@@ -8,7 +8,8 @@ import numpy as np
 from .arrays import Complex, Real
 from .channels import ChannelFile
 from .predictors import MAX_LOOKAHEAD, Sampling, make_predictor
-from .predictors.history import MEMORY
+from .predictors.past import MEMORY
+from .scoring import energies
 
 
 def forecast(
@@ -31,15 +32,17 @@ def forecast(
     variance = np.empty(h.shape)
     for link in range(links):
         recent = data.h[link, -MEMORY:].astype(complex)
-        power = np.mean(np.abs(recent) ** 2, axis=1)
-        if not (known := np.isfinite(power) & (power > 0)).any():
+        energy, known = energies(recent)
+        if not known.any():
             raise ValueError(
                 f"link {link} has only gaps in its last {MEMORY} samples: at every time, "
                 "some tap is NaN or all are zero"
             )
         noise = None
         if snr is not None:
-            noise = np.full((taps, 1, 1), power[known].mean() / (1 + 10 ** (snr / 10)), complex)
+            noise = np.full(
+                (taps, 1, 1), energy[known].mean() / taps / (1 + 10 ** (snr / 10)), complex
+            )
         model.reset()
         doppler = None if data.max_doppler is None else data.max_doppler[link]
         model.catch_up(recent[..., None], noise, doppler)

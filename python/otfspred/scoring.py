@@ -1,34 +1,115 @@
 """How well a predictor does on its streaming path."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 
-from .arrays import Complex
+from .arrays import Complex, Mask, Real
+from .channels import Link, hst
 from .predictors import Predictor
 
+#: The 4-frame NMSE covers the frames 1 to 4.
+SPAN = 4
+#: Frames past the next are predicted after a third of all frames. Steps of the golden ratio pick
+#: them, so that they meet every age of spectrum, however often it is renewed.
+FAR_SHARE, GOLDEN = 1 / 3, (5**0.5 - 1) / 2
 
-def next_frame_nmse(
+
+class Score(NamedTuple):
+    """Means over one link. NMSE is error energy over channel energy, sample by sample."""
+
+    nmse: list[float]  #: of the frame 1, 2, ... ahead
+    four_frame: float
+    error_power: float  #: of the next frame
+    expected_power: float  #: the same, by the predictor's own covariance
+
+
+def as_frames(h: Complex, terms: int) -> Complex:
+    """[frame, tap, term] from [time, tap]."""
+    return h[: len(h) // terms * terms].reshape(-1, terms, h.shape[1]).transpose(0, 2, 1)
+
+
+def energies(frames: Complex) -> tuple[Real, Mask]:
+    """Each frame's energy, and whether it is whole: a gap is all zeros, or not finite."""
+    energy = np.sum(np.abs(frames) ** 2, axis=tuple(range(1, frames.ndim)))
+    return energy, np.isfinite(energy) & (energy > 0)
+
+
+def noise_power(snr: float, taps: int) -> float:
+    """Per tap, for estimates of a unit-power link whose errors together lie `snr` dB below it."""
+    return float(10 ** (-snr / 10) / taps)
+
+
+def score(
     predictor: Predictor,
-    h: Complex,
+    frames: Complex,
     snr: float,
     max_doppler: float | None,
     rng: np.random.Generator,
     warm_up: int = 32,
-) -> tuple[float, float]:
-    """The actual and the predicted NMSE on one unit-power link `h` [time, tap].
+    stride: int = 1,
+) -> Score:
+    """Scores every `stride`th prediction after `warm_up` frames of a link [frame, tap, term].
 
-    The predictor sees the link with white errors `snr` dB below it, and is not told their power.
-    Frames after the first `warm_up` count.
+    The predictor sees the link with white errors, and is not told their power. Its horizon must
+    be at least SPAN. Gaps are not scored.
     """
-    taps, terms = predictor.sampling.taps, predictor.sampling.terms
-    frames = h[: len(h) // terms * terms].reshape(-1, terms, taps).transpose(0, 2, 1)
+    horizon = predictor.sampling.horizon
+    energy, whole = energies(frames)
     white = rng.standard_normal((*frames.shape, 2)).view(complex)[..., 0]
-    estimates = frames + np.sqrt(10 ** (-snr / 10) / taps / 2) * white
+    estimates = frames + np.sqrt(noise_power(snr, frames.shape[1]) / 2) * white
+    estimates[~whole] = 0
+    starts = range(warm_up, len(frames) - horizon + 1, stride)
+
+    errors = np.full((len(starts), horizon), np.nan)
+    expected = np.empty(len(starts))
     predictor.reset()
-    scores = []
-    for estimate, following in zip(estimates, frames[1:], strict=False):
-        predictor.observe(estimate, None, max_doppler)
-        samples, covariance = predictor.predict()
-        errors = np.sum(np.abs(samples - following) ** 2), np.einsum("lii", covariance).real.sum()
-        scores.append(np.divide(errors, np.sum(np.abs(following) ** 2)))
-    actual, predicted = np.mean(scores[warm_up - 1 :], axis=0)
-    return actual, predicted
+    for row, start in enumerate(starts):
+        for estimate in estimates[start - stride if row else 0 : start]:
+            predictor.observe(estimate, None, max_doppler)
+        # The next frame comes last, since the filter keeps that work for its next step.
+        for ahead in range(horizon if stride > 1 or row * GOLDEN % 1 < FAR_SHARE else 1, 0, -1):
+            samples, covariance = predictor.predict(ahead)
+            if not np.isfinite(samples.sum() + covariance.sum()):
+                raise ValueError(f"the prediction of frame {start + ahead - 1} is not finite")
+            error = samples - frames[start + ahead - 1]
+            errors[row, ahead - 1] = np.vdot(error, error).real
+        expected[row] = np.einsum("lii->", covariance).real
+
+    targets = np.add.outer(np.array(starts, int), np.arange(horizon))
+    errors[~whole[targets]] = np.nan
+    if not np.isfinite(errors.sum(1)).any():
+        raise ValueError(f"a link needs {horizon} whole frames in a row after its first {warm_up}")
+    scored, terms = whole[targets[:, 0]], frames.shape[2]
+    return Score(
+        np.nanmean(errors / energy[targets], axis=0).tolist(),
+        float(np.nanmean(errors[:, :SPAN].sum(1) / energy[targets[:, :SPAN]].sum(1))),
+        float(errors[scored, 0].mean() / terms),
+        float(expected[scored].mean() / terms),
+    )
+
+
+def stratified(links: list[Link], metres: float) -> list[tuple[Link, float]]:
+    """Links of that length, each with the share of all random positions that it stands for.
+
+    A train's errors come from sweeps and handovers that few random links would meet. So every
+    second link is placed on one, and counts for only as much as such links really occur.
+    """
+    track = hst.TRACKS.get(links[0].scenario)
+    if (
+        not track
+        or len(links) < 2
+        or not 0 < (span := metres + 2 * track.reach) < track.spacing / 2
+    ):
+        return [(link, 1 / len(links)) for link in links]
+    placed = []
+    strata = (-track.reach, span), (metres + track.reach, track.spacing - span)
+    for position, link in enumerate(links):
+        rank, stratum = divmod(position, 2)
+        (first, length), count = strata[stratum], len(links[stratum::2])
+        share = (rank + link.generator("position").random()) / count
+        placed.append(
+            (replace(link, to_event=first + share * length), length / track.spacing / count)
+        )
+    return placed

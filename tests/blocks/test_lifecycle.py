@@ -128,7 +128,7 @@ def test_ctrl_c_ends_a_flowgraph():
 
 
 def test_a_failure_in_work_is_logged_once_and_exits_non_zero():
-    breakage = "from otfspred.predictors import Gpt2\nGpt2.autocorrelation = lambda *_: 1 / 0\n"
+    breakage = "from otfspred.predictors import Gpt2\nGpt2.spectrum = lambda *_: 1 / 0\n"
     script = breakage + ENDLESS_LINK + "graph.run()"
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("ZeroDivisionError")) == (1, 1)

@@ -70,7 +70,7 @@ def test_feed_forward_beats_pilot_only_in_line_of_sight(ports):
 def test_other_frames_run(settings):
     frame = otfspred.frame(**settings)
     setup = Setup(frame, snr=35, speed=min(500, frame.max_speed))
-    assert run_link(Run(setup, Link("hst-dps"), 6)).errors.mean() < 1e-4 * frame.bits
+    assert np.mean(run_link(Run(setup, Link("hst-dps"), 6)).errors) < 1e-4 * frame.bits
 
 
 @pytest.mark.parametrize("horizon", [1, 2, 5])

@@ -79,10 +79,11 @@ def test_a_break_in_rx_time_clears_the_history(seen):
 
 
 def test_an_untagged_break_clears_the_history(seen):
+    """The frame that shows the break is dropped too, since it may have a part on each side."""
     other = air(frames=30, scenario="rma-los").csi
     spliced = run(otfspred.csi_predictor(), Stream(np.vstack([other, seen]), TAG)).data
     np.testing.assert_array_equal(
-        spliced[30:], run(otfspred.csi_predictor(), Stream(seen, TAG)).data
+        spliced[31:], run(otfspred.csi_predictor(), Stream(seen[1:], TAG)).data
     )
 
 

@@ -90,12 +90,15 @@ def test_noise_free_input_has_no_errors(scenario):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("gains", [(1e-6, 1e-6), (1e4, 1e4), (1, 2), (1, 0.5), (1, 1e3), (1, 1e-3)])
 def test_scale_and_gain_steps_leave_the_ber(kind, gains):
+    """In rich fading, a frame's power cannot tell a step from a fade: that takes two frames."""
     link = air(snr=18)
     plain, scaled = (
-        link.ber(run(otfspred.receiver(receiver=kind), link.samples * gain).data)[20:].mean()
+        link.ber(run(otfspred.receiver(receiver=kind), link.samples * gain).data)
         for gain in (1, np.repeat(gains, 20 * SAMPLES))
     )
-    assert scaled == pytest.approx(plain, rel=1e-2 if gains[0] == gains[1] else 0.15)
+    tolerance = 1e-2 if gains[0] == gains[1] else 0.15
+    assert scaled[22:].mean() == pytest.approx(plain[22:].mean(), rel=tolerance)
+    assert scaled[20:22].mean() < plain[20:22].mean() + 0.06
 
 
 @pytest.mark.parametrize("lost", [1, 700, 3 * SAMPLES, 5 * SAMPLES + 1000])

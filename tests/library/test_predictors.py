@@ -7,14 +7,13 @@ import pytest
 from scipy.linalg import toeplitz
 from scipy.special import j0
 
-from otfspred import Frame, doppler_shift
+from otfspred import Frame, doppler_shift, scoring
 from otfspred.channels import Link
-from otfspred.predictors import PREDICTORS, Sampling, make_predictor, model_folder
-from otfspred.scoring import next_frame_nmse
+from otfspred.predictors import CLASSICAL, PREDICTORS, Sampling, make_predictor, model_folder
 from reference import decibels, gaussian
 
 FRAME = Frame()
-SAMPLING = Sampling(10, 8, FRAME.period)
+SAMPLING = Sampling(10, 8, FRAME.period, horizon=4)
 DOPPLER = doppler_shift(500, 3e9)
 
 
@@ -32,30 +31,31 @@ def predictions(name, frames):
 
 
 def nmse(name, scenario, tag=DOPPLER):
-    """Actual and predicted, in dB."""
+    """The next frame's NMSE, and its expected over its actual error power, in dB."""
     predictor, rng = make_predictor(name, SAMPLING), np.random.default_rng(0)
     links = [Link(scenario, index).rays(FRAME).render(FRAME, 500, 72) for index in range(8)]
-    scores = [next_frame_nmse(predictor, h, 25, tag, rng) for h in links]
-    return 10 * np.log10(np.mean(scores, axis=0))
+    scores = [scoring.score(predictor, scoring.as_frames(h, 8), 25, tag, rng) for h in links]
+    level, actual, expected = 10 * np.log10(np.mean([(s.nmse[0], *s[2:]) for s in scores], axis=0))
+    return level, expected - actual
 
 
 def test_the_shipped_weights_beat_random_ones(tmp_path):
     import torch
 
     from otfspred.training import trainer
-    from otfspred.training.network import SpectrumNetwork
+    from otfspred.training.network import Architecture, SpectrumNetwork
 
     torch.manual_seed(0)
-    trainer.export(SpectrumNetwork(), tmp_path, {})
+    trainer.export(SpectrumNetwork(Architecture()), tmp_path, {})
     for scenario in ("uma-nlos", "rma-los"):
         assert nmse("gpt2", scenario)[0] < nmse(tmp_path, scenario)[0] - 1
 
 
-@pytest.mark.parametrize("scenario", ["uma-nlos", "rma-los"])
+@pytest.mark.parametrize("scenario", ["uma-nlos", "rma-los", "hst-sfn"])
 def test_gpt2_beats_the_classical_predictors_and_knows_its_error(scenario):
-    actual, predicted = nmse("gpt2", scenario)
-    assert actual < min(nmse(name, scenario)[0] for name in ("hold", "wiener", "burg"))
-    assert predicted == pytest.approx(actual, abs=2)
+    actual, calibration = nmse("gpt2", scenario)
+    assert actual < min(nmse(name, scenario)[0] for name in CLASSICAL)
+    assert abs(calibration) < 1.5
     assert nmse("gpt2", scenario, tag=None)[0] == pytest.approx(actual, abs=0.5)
 
 
@@ -112,6 +112,59 @@ def test_the_shipped_model_fits_other_frames(taps, terms, cycles, rng):
     assert decibels(predictor.predict(2).samples - frames[-1], frames[-1]) < -20
 
 
+def test_gpt2_follows_a_drifting_tone_ten_frames_ahead(rng):
+    time = np.arange(8 * 74)
+    chirp = np.exp(2j * np.pi * (0.1 * time - 0.002 * 0.185**2 * time**2 / 2)).reshape(-1, 1, 8)
+    errors = {}
+    for name in ("gpt2", "burg"):
+        predictor = make_predictor(name, Sampling(1, 8, 8.0, horizon=10))
+        predictor.catch_up(chirp[:64] + 0.02 * gaussian(rng, 64, 1, 8), None, 0.185)
+        errors[name] = decibels(predictor.predict(10).samples - chirp[73], chirp[73])
+    assert errors["gpt2"] < -6 < errors["burg"]
+
+
+def test_a_handover_is_forgotten_within_three_frames(rng):
+    link = Link("hst-dps", to_event=40.5 * FRAME.period * 500 / 3.6)
+    frames = scoring.as_frames(link.rays(FRAME).render(FRAME, 500, 50), 8)
+    results = predictions("gpt2", frames + 0.01 * gaussian(rng, *frames.shape))
+    assert decibels(results[39] - frames[40], frames[40]) > -5
+    assert decibels(results[42:-1] - frames[43:], frames[43:]) < -25
+
+
+def test_subcarriers_are_predicted_as_well_as_taps(rng):
+    frames = frames_of("uma-los", 48, rng)
+    transform = np.fft.fft(np.eye(32), norm="ortho")[:, :10]
+    predictor = make_predictor("gpt2", Sampling(32, 8, FRAME.period))
+    results = []
+    for samples in transform @ frames:
+        predictor.observe(samples + 0.001 * gaussian(rng, 32, 8), None, DOPPLER)
+        results.append(transform.conj().T @ predictor.predict().samples)
+    errors = [
+        decibels(r[24:-1] - frames[25:], frames[25:])
+        for r in (np.array(results), predictions("gpt2", frames))
+    ]
+    assert errors[0] < errors[1] + 0.5
+
+
+@pytest.mark.parametrize("snr", [30, 50, 80, 300])
+@pytest.mark.parametrize("speed", [0, 3, 300])
+def test_a_clean_line_is_predicted_to_its_noise_or_far_down(snr, speed, rng):
+    frames = scoring.as_frames(Link("hst-single").rays(FRAME).render(FRAME, speed, 44), 8)
+    score = scoring.score(
+        make_predictor("gpt2", SAMPLING), frames, snr, doppler_shift(speed, 3e9), rng
+    )
+    assert 10 * np.log10(score.nmse[0]) < -min(snr + 5, 50)
+
+
+@pytest.mark.parametrize("name", PREDICTORS)
+def test_a_still_channel_outlasts_a_long_gap(name, rng):
+    still = gaussian(rng, 10, 1) * np.ones((60, 10, 8))
+    predictor = make_predictor(name, SAMPLING)
+    for index, samples in enumerate(still + 0.03 * gaussian(rng, 60, 10, 8)):
+        predictor.observe(samples * (index < 40), None, 3)
+    assert decibels(predictor.predict().samples - still[0], still[0]) < -15
+
+
 def test_a_lone_noisy_tap_is_not_taken_for_wideband_fading(rng):
     tone = np.exp(2j * np.pi * 0.16 * np.arange(480)).reshape(60, 1, 8)
     predictor = make_predictor("gpt2", Sampling(1, 8, 8.0))
@@ -136,7 +189,7 @@ def edit(path, old, new):
         (lambda folder: (folder / "model.onnx").unlink(), "missing its file.*model.onnx"),
         (lambda folder: cut(folder / "model.onnx"), "model.onnx is cut short"),
         (lambda folder: cut(folder / "config.json"), "config.json is cut short"),
-        (lambda folder: edit(folder / "config.json", 'set": 1', 'set": 9'), "made for"),
+        (lambda folder: edit(folder / "config.json", 'set": 2', 'set": 9'), "made for"),
     ],
 )
 def test_a_bad_model_is_refused_at_construction(damage, message, tmp_path):
@@ -150,6 +203,6 @@ def test_the_default_link_needs_neither_torch_nor_sionna():
 import sys
 sys.modules.update(dict.fromkeys(["torch", "sionna", "transformers"]))
 from otfspred_tools.link_run import *
-print(run_link(Run(Setup(Frame()), Link(), 10)).errors.sum() / (10 * Frame().bits))
+print(sum(run_link(Run(Setup(Frame()), Link(), 10)).errors) / (10 * Frame().bits))
 """
     assert float(subprocess.check_output([sys.executable, "-c", script])) < 0.01

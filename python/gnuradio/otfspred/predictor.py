@@ -23,8 +23,9 @@ class csi_predictor(gr.sync_block):
 
     Items are L x Q delay-Doppler coefficients; all zeros, or NaN, mean "nothing known". The
     optional second port each way carries a Q x Q error covariance per tap. `predictor` is gpt2,
-    hold, wiener, burg or a model folder. Behind another receiver, give `delay_taps`,
-    `doppler_terms` and `frame_period` (seconds, prefixes included) in place of a frame.
+    hold, wiener, burg, esprit, sbl, bem or a model folder. Behind another receiver, give
+    `delay_taps`, `doppler_terms` and `frame_period` (seconds, prefixes included) in place of a
+    frame; `otfspred.convert` has them.
     """
 
     # GNU Radio keeps no reference to a Python block, and crashes if a connected one is collected.

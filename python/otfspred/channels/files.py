@@ -75,6 +75,7 @@ class ChannelFile:
     h: Complex  #: [link, time, tap]
     sample_period: float  #: seconds
     max_doppler: Real | None = None  #: [link], Hz
+    origin: str | None = None  #: how the channels were made, for a model's card
 
     @classmethod
     def read(
@@ -102,7 +103,8 @@ class ChannelFile:
             doppler = arrays.get("max_doppler") if max_doppler is None else max_doppler
             if doppler is not None:
                 doppler = np.resize(_quantity(doppler, "max_doppler", (1, len(h))), len(h))
-            return cls(h, _quantity(period, "sample_period", (1,)).item(), doppler)
+            origin = str(arrays["origin"]) if "origin" in arrays else None
+            return cls(h, _quantity(period, "sample_period", (1,)).item(), doppler, origin)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
 
@@ -110,6 +112,8 @@ class ChannelFile:
         arrays = {"h": self.h, "sample_period": self.sample_period, **extra}
         if self.max_doppler is not None:
             arrays["max_doppler"] = self.max_doppler
+        if self.origin is not None:
+            arrays["origin"] = np.array(self.origin)
         with replacing(path) as stream:
             np.savez(stream, format_version=FORMAT_VERSION, **arrays)  # type: ignore[arg-type]
 

@@ -23,6 +23,11 @@ def metres_per_wavelength(frame: _dsp.Frame) -> float:
     return float(1 / _dsp.doppler_shift(3.6, frame.carrier_frequency))
 
 
+def _step(frame: _dsp.Frame, speed: float) -> float:
+    """Wavelengths travelled between two of a frame's Q samples."""
+    return _dsp.doppler_shift(speed, frame.carrier_frequency) * frame.period / frame.doppler_terms
+
+
 @dataclass(frozen=True)
 class Rays:
     """Each ray's state at knots of a track that starts over after its last knot.
@@ -68,6 +73,23 @@ class Rays:
 
     def render(self, frame: _dsp.Frame, speed: float, frames: int) -> Complex:
         """[time, tap] gains at `speed` km/h, at the frame's Q samples a frame."""
-        step = _dsp.doppler_shift(speed, frame.carrier_frequency) * frame.period
-        terms = frame.doppler_terms
-        return _dsp.render(self.table(frame), step / terms, frames * terms)
+        return _dsp.render(self.table(frame), _step(frame, speed), frames * frame.doppler_terms)
+
+    def paths(self, frame: _dsp.Frame, speed: float, frames: int) -> tuple[Complex, Real]:
+        """What `render` sums: phasors [time, ray], and amplitudes [time or 1, tap, ray]."""
+        step, count = _step(frame, speed), frames * frame.doppler_terms
+        distance = self.distance / metres_per_wavelength(frame)
+        cosine = np.broadcast_to(self.cosine, (len(distance), len(self.phase)))
+        phasors = []
+        for first in range(0, len(self.phase), 16):  # each ray of a few as a tap of its own
+            some = cosine[:, first : first + 16]
+            alone = np.tile(np.eye(some.shape[1]), (len(distance), 1, 1))
+            table = _dsp.RayTable(distance, some, alone, self.phase[first : first + 16])
+            phasors.append(_dsp.render(table, step, count))
+        amplitude = self._amplitude(frame)[0]
+        if len(amplitude) > 1:
+            position = np.arange(count) * step % distance[-1]
+            amplitude = np.apply_along_axis(
+                lambda a: np.interp(position, distance, a), 0, amplitude
+            )
+        return np.hstack(phasors).astype(complex), amplitude

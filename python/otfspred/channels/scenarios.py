@@ -22,6 +22,7 @@ class Link:
     seed: int = 1
     split: str = "test"
     drift: float = 1.0  #: how fast TR 38.901 angles turn: 0 freezes them, 1 follows the geometry
+    to_event: float | None = None  #: metres to a train's next sweep or handover; None is random
 
     def __post_init__(self) -> None:
         if self.scenario not in SCENARIOS:
@@ -64,11 +65,13 @@ def _tr38901(link: Link, frame: Frame) -> Rays:
     return tr38901.along_track(drop, link.drift, link.generator("rays"))
 
 
+def _hst(link: Link, frame: Frame) -> Rays:
+    return hst.TRACKS[link.scenario].rays(link.generator("rays"), link.to_event)
+
+
 SCENARIOS: dict[str, Callable[[Link, Frame], Rays]] = {
     **dict.fromkeys(tr38901.SCENARIOS, _tr38901),
-    "hst-single": lambda link, _: hst.single(link.generator("rays")),
-    "hst-sfn": lambda link, _: hst.sfn(link.generator("rays")),
-    "hst-dps": lambda link, _: hst.dps(link.generator("rays")),
+    **dict.fromkeys(hst.TRACKS, _hst),
     "jakes": _jakes,
     "awgn": _awgn,
 }

@@ -4,17 +4,25 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .base import MAX_LOOKAHEAD, Prediction, Predictor, Sampling
+from .bem import Bem
 from .burg import Burg
+from .esprit import Esprit
 from .gpt2 import Gpt2
 from .hold import Hold
+from .sbl import Sbl
 from .wiener import Wiener
 
-PREDICTORS: dict[str, Callable[[Sampling], Predictor]] = {
+PREDICTORS: dict[str, Callable[..., Predictor]] = {
     "gpt2": Gpt2,
     "hold": Hold,
     "wiener": Wiener,
     "burg": Burg,
+    "esprit": Esprit,
+    "sbl": Sbl,
+    "bem": Bem,
 }
+#: Those that a model has to beat.
+CLASSICAL = ("hold", "wiener", "burg", "esprit", "sbl", "bem")
 
 
 def make_predictor(name: str | Path, sampling: Sampling) -> Predictor:
@@ -29,4 +37,12 @@ def make_predictor(name: str | Path, sampling: Sampling) -> Predictor:
     return Gpt2(sampling, folder)
 
 
-__all__ = ["MAX_LOOKAHEAD", "PREDICTORS", "Prediction", "Predictor", "Sampling", "make_predictor"]
+__all__ = [
+    "CLASSICAL",
+    "MAX_LOOKAHEAD",
+    "PREDICTORS",
+    "Prediction",
+    "Predictor",
+    "Sampling",
+    "make_predictor",
+]

@@ -5,11 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Complex, Mask, Real
+from ..arrays import Mask, Real
 from . import features, model_folder
 from .base import Sampling
-from .history import Past
-from .spectral import SpectralPredictor
+from .past import Past
+from .spectral import SpectralPredictor, Spectrum
+
+#: Of a stream's power, the least that its spectrum must hold.
+LEAST_POWER = 0.2
 
 
 class ExportedNetwork:
@@ -24,9 +27,9 @@ class ExportedNetwork:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(export, options, ["CPUExecutionProvider"])
 
-    def __call__(self, spectra: Real, descriptor: Real) -> list[Real]:
-        """The spectrum [tap, BINS] and the unstated noise [tap], relative to the tap's power."""
-        return self._session.run(None, {"spectra": spectra, "descriptor": descriptor})
+    def __call__(self, inputs: features.Features) -> list[Real]:
+        """The spectrum [stream, part, BINS] and noise, over the stream's power, and the caution."""
+        return self._session.run(None, inputs._asdict())
 
 
 class Gpt2(SpectralPredictor):
@@ -34,9 +37,10 @@ class Gpt2(SpectralPredictor):
         self._network = ExportedNetwork(folder)
         super().__init__(sampling)
 
-    def autocorrelation(self, past: Past, taps: Mask, lags: int) -> tuple[Complex, Real]:
-        spectra, descriptor, fft_size = features.extract(past, taps)
-        spectrum, noise = self._network(spectra, descriptor)
-        power = past.power[taps]
-        correlation = features.to_autocorrelation(spectrum, fft_size, lags)
-        return correlation * power[:, np.newaxis], noise * power
+    def spectrum(self, past: Past, streams: Mask, lags: int) -> Spectrum:
+        spectrum, noise, caution = self._network(features.extract(past, streams))
+        axis, power = features.Axis.of(past), past.power[streams]
+        # Training hardly holds a clean line's power up, since any power predicts it as well.
+        least = LEAST_POWER * past.signal_power[streams] / spectrum.sum(1).mean(1)
+        correlation = axis.correlation(spectrum * np.maximum(power, least)[:, None, None], lags)
+        return Spectrum(correlation, axis.rates, noise * power, caution)

@@ -15,7 +15,7 @@ class Hold(Predictor):
         self._doppler: float | None = None
 
     def reset(self) -> None:
-        self._history.clear()
+        self._history.keep(0)
 
     def observe(
         self, samples: Complex, covariance: Complex | None = None, max_doppler: float | None = None
@@ -33,6 +33,8 @@ class Hold(Predictor):
         # E (h[i] - h[0]) (h[j] - h[0])* for a Jakes spectrum, plus the held sample's own error.
         r = jakes(past.doppler, age[-1] + 1)
         change = r[np.abs(age[:, None] - age)] - r[age[:, None]] - r[age] + 1
-        noise = past.stated_noise[:, last] + past.unstated_noise
-        covariance = past.signal_power[:, None, None] * change + noise[:, None, None]
+        noise = past.unstated_noise + (
+            0 if past.stated_noise is None else past.stated_noise[:, last]
+        )
+        covariance = np.maximum(past.signal_power, 0)[:, None, None] * change + noise[:, None, None]
         return Prediction(np.repeat(past.samples[:, last, None], terms, 1), covariance + 0j)

@@ -1,4 +1,4 @@
-"""A trained model on disk: `config.json`, `model.safetensors` and the export `model.onnx`."""
+"""A trained model on disk: `config.json`, `model.safetensors`, the export and a card."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from ..storage import replacing
 from .features import FEATURE_SET
 
 FORMAT_VERSION = 1
-CONFIG, WEIGHTS, EXPORT = "config.json", "model.safetensors", "model.onnx"
+CONFIG, WEIGHTS, EXPORT, CARD = "config.json", "model.safetensors", "model.onnx", "README.md"
 SHIPPED = Path(__file__).parent.parent / "models" / "gpt2"
 
 

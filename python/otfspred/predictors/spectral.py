@@ -1,6 +1,7 @@
 """The streaming path: a Doppler spectrum every few frames, and a Wiener filter every frame."""
 
 from abc import abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import j0
@@ -8,24 +9,39 @@ from scipy.special import j0
 from .. import _dsp
 from ..arrays import Complex, Mask, Real
 from .base import Prediction, Predictor, Sampling
-from .history import History, Past
+from .history import History
+from .past import LEAST_TO_UNMIX, Past
 
-#: Samples that the filter starts from after a new spectrum: for taps that matter, and the rest.
-WINDOW, SHORT_WINDOW = 128, 24
-#: The most samples between spectra. Twice as many cost 1 dB on a drifting line of sight.
-REFRESH = 64
-#: Mean whitened error power beyond which a frame does not continue the history.
-BREAK_MISFIT = 12.0
-#: Mean and peak whitened power of a history that a spectrum still explains.
-MEAN_MISFIT, PEAK_MISFIT = 2.5, 25.0
+#: Samples that a filter starts from after a new spectrum: for streams that matter, and the rest.
+WINDOW, SHORT_WINDOW = 96, 32
+#: Samples between spectra. They grow with each stream that needs its own, to bound the cost.
+BASE_SPACING, SPACING, LONGEST_SPACING = 16, 32, 160
+#: Mean whitened error power of a frame that calls for a new spectrum, and that ends the history.
+RENEW_MISFIT, BREAK_MISFIT = 4.0, 12.0
+#: Share of a frame's whitened power that a break, or a step in gain, leaves unexplained.
+BREAK_SHARE = 0.1
+#: The log-likelihood by which a step in gain must explain a frame better.
+STEP_EVIDENCE = 30.0
+#: A stream needs its own spectrum if its Jakes error would be this share of the strongest one's.
+RELEVANT = 0.2
 #: Samples below which there is no spectrum to read, and the Jakes one stands in.
 LEAST = 8
+#: What a stream that shows only noise is taken to hold, of the power that the noise could hide, for
+#: each visible stream but the first: the more there are, the likelier that others lie just below.
+UNSEEN = 0.5
 
 
-def taps_that_matter(past: Past) -> Mask:
-    power = past.signal_power
-    strong = power > min(1e-3 * power.sum(), 0.1 * power.max())
-    return (strong & (power > (past.power - power) / 4)) | (power == power.max())
+class Spectrum(NamedTuple):
+    """Streams as sums of stationary parts, each sliding in frequency at its own rate."""
+
+    correlation: Complex  #: [stream, part, lag]: E h[n + lag] conj(h[n]) now
+    rates: Real  #: [part], cycles per sample squared
+    noise: Real  #: [stream], the power of the white error that the source did not state
+    caution: Real  #: [stream], a factor on the filter's own error covariance
+
+    @classmethod
+    def stationary(cls, correlation: Complex, noise: Real) -> "Spectrum":
+        return cls(correlation[:, None].astype(complex), np.zeros(1), noise, np.ones(len(noise)))
 
 
 def jakes(doppler: float, lags: int) -> Real:
@@ -33,32 +49,50 @@ def jakes(doppler: float, lags: int) -> Real:
     return j0(2 * np.pi * doppler * np.arange(lags))
 
 
-def jakes_model(past: Past, lags: int) -> tuple[Complex, Real]:
-    """Every tap's autocorrelation and unstated noise, if its spectrum is the Jakes one."""
-    correlation = np.outer(past.signal_power, jakes(past.doppler, lags))
-    return correlation.astype(complex), past.unstated_noise.copy()
+def jakes_spectrum(past: Past, streams: Mask, lags: int) -> Spectrum:
+    power = np.maximum(past.signal_power, past.hidden_power)
+    if past.known.sum() >= LEAST_TO_UNMIX:
+        seen, hidden = visible(past), past.hidden_power
+        unseen = np.maximum(UNSEEN * (seen.sum() - 0.95) * hidden, power - 2 * hidden)
+        power = np.where(seen, power, unseen)
+    correlation = np.outer(power[streams], jakes(past.doppler, lags))
+    return Spectrum.stationary(correlation, past.unstated_noise[streams])
+
+
+def visible(past: Past) -> Mask:
+    """The streams that stand clear of their noise, or else the strongest."""
+    power = past.signal_power
+    return (power > 4 * past.hidden_power) | (power == power.max())
+
+
+def _jakes_error(past: Past) -> Real:
+    """[stream]: roughly what a Jakes spectrum leaves of the next 8 samples, by a fitted rule."""
+    clean = np.clip(1 - past.signal_power / past.power, 1e-9, 1)
+    return past.signal_power * clean ** (0.018 / max(past.doppler, 0.018))
 
 
 class SpectralPredictor(Predictor):
-    """A predictor is this class and an estimate of each tap's autocorrelation."""
+    """A predictor is this class and an estimate of each stream's spectrum."""
 
     def __init__(self, sampling: Sampling) -> None:
         super().__init__(sampling)
         self._window = max(WINDOW // sampling.terms, 2)
         self._short_window = max(SHORT_WINDOW // sampling.terms, 1)
-        self._refresh = max(REFRESH // sampling.terms, 1)
-        self._lags = (self._window + self._refresh + sampling.horizon) * sampling.terms
+        self._refresh = 1
+        self._lags = (self._window + 1 + sampling.horizon) * sampling.terms + LONGEST_SPACING
         self._filters = _dsp.FilterBank(sampling.taps, sampling.terms)
         self._history = History(sampling)
-        self._fitted_at: int | None = None
+        self.reset()
 
     @abstractmethod
-    def autocorrelation(self, past: Past, taps: Mask, lags: int) -> tuple[Complex, Real]:
-        """For the chosen taps: [tap, lag], and the power [tap] of the unstated white error."""
+    def spectrum(self, past: Past, streams: Mask, lags: int) -> Spectrum:
+        """The chosen streams' spectrum, as so many lags of its autocorrelation."""
 
     def reset(self) -> None:
-        self._history.clear()
-        self._fitted_at = None
+        self._history.keep(0)
+        self._fitted_at: int | None = None
+        self._broken = False
+        self._error = 0.0  # the strongest stream's expected error, over the channel's power
 
     def observe(
         self, samples: Complex, covariance: Complex | None = None, max_doppler: float | None = None
@@ -80,6 +114,7 @@ class SpectralPredictor(Predictor):
     ) -> None:
         for samples in frames[-self._history.capacity :]:
             self._history.append(samples, covariance)
+        self._error = 0.0
         self._fit(self.sampling.normalised(max_doppler))
 
     def predict(self, ahead: int = 1) -> Prediction:
@@ -88,50 +123,48 @@ class SpectralPredictor(Predictor):
         return Prediction(*self._filters.predict(ahead))
 
     def _continues(self) -> bool:
-        """Filters the newest frame. After a gain step or lost samples, mends the history."""
-        samples, covariance = self._history.newest()
-        observed, predicted, cross = self._filters.observe(samples, covariance)
-        if observed + predicted - 2 * cross.real < BREAK_MISFIT * samples.size:
-            return True
-        gain = cross / predicted if predicted > 0 else 0
-        if observed - abs(gain) ** 2 * predicted < 3 * abs(gain) ** 2 * samples.size:
-            self._history.scale_older(gain)
+        """Filters the newest frame. After a gain step or a handover, mends the history."""
+        history = self._history
+        observed, predicted, cross, count = self._filters.observe(*history.latest(1)[:2])
+        misfit = observed + predicted - 2 * cross.real
+        gain = cross / predicted if predicted > 0 else 1
+        left = observed - abs(gain) ** 2 * predicted  # what that gain does not explain
+        stepped = misfit - left > STEP_EVIDENCE and abs(gain - 1) ** 2 > BREAK_SHARE
+        if self._broken:  # the frame before this one had a part on each side of the break
+            self._broken = False
+        elif stepped and left < 3 * abs(gain) ** 2 * count:
+            history.scale_older(gain)
+            return False
+        elif misfit > max(BREAK_MISFIT * count, BREAK_SHARE * observed):
+            self._broken = True
         else:
-            self._history.keep_newest()
+            return misfit <= RENEW_MISFIT * count
+        history.keep(1)
+        self._error = 0.0
         return False
 
     def _fit(self, doppler: float | None) -> None:
-        past = self._history.past(doppler)
-        if past is None:
+        taps = self._history.past(doppler)
+        if taps is None:
             self.reset()
             return
-        matter = taps_that_matter(past)
-        correlation, noise = jakes_model(past, self._lags)
-        if past.known.sum() >= LEAST:
-            correlation[matter], noise[matter] = self.autocorrelation(past, matter, self._lags)
-        samples, covariance, known = self._history.latest(self._window)
-        for tap, window in enumerate(np.where(matter, self._window, self._short_window)):
-            frames = samples[tap, -window:], covariance[tap, -window:], known[-window:]
-            self._restart(tap, correlation[tap], noise[tap], past.power[tap], frames)
+        mix, past = taps.unmixed()
+        count, power = past.known.sum(), past.signal_power
+        filtered = visible(past) | (count < LEAST_TO_UNMIX)
+        relevant = _jakes_error(past) >= RELEVANT * self._error * past.power.sum()
+        relevant |= power == power.max()
+        own = visible(past) & relevant & (count >= LEAST)
+        gap = len(past.known) - past.end  # the windows reach back from before it
+        windows = np.where(own, self._window, self._short_window) + gap // self.sampling.terms
+        windows[~filtered] = 0
+        for streams, estimate in ((own, self.spectrum), (~own, jakes_spectrum)):
+            if streams.any():
+                correlation, rates, noise, caution = estimate(past, streams, self._lags + gap)
+                for row, stream in enumerate(np.flatnonzero(streams).tolist()):
+                    model = correlation[row], rates, noise[row], caution[row]
+                    frames = self._history.latest(windows[stream])
+                    self._filters.restart(stream, mix[stream], *model, *frames)
         self._fitted_at = self._history.count
-
-    def _restart(
-        self,
-        tap: int,
-        correlation: Complex,
-        noise: float,
-        power: float,
-        frames: tuple[Complex, Complex, Mask],
-    ) -> None:
-        """Restarts a filter, with as much more noise as it takes to explain the frames.
-
-        A filter would amplify what its spectrum rules out, such as a glitch, without bound.
-        """
-        samples, covariance, known = frames
-        while True:
-            mean, peak = self._filters.restart(tap, correlation, noise, samples, covariance, known)
-            excess = max(mean / MEAN_MISFIT, peak / PEAK_MISFIT)
-            if not excess > 1 or noise > power:
-                return
-            stated = np.einsum("fii->fi", covariance[known]).real.min()
-            noise = (noise + max(stated, 0)) * np.clip(excess, 3, 100)
+        self._error = self._filters.error_power(int(np.argmax(power))) / past.power.sum()
+        spacing = min(BASE_SPACING + SPACING * int(own.sum()), LONGEST_SPACING)
+        self._refresh = max(spacing // self.sampling.terms, 1)

@@ -1,11 +1,10 @@
 """The Wiener predictor for a Jakes spectrum."""
 
-from ..arrays import Complex, Mask, Real
-from .history import Past
-from .spectral import SpectralPredictor, jakes_model
+from ..arrays import Mask
+from .past import Past
+from .spectral import SpectralPredictor, Spectrum, jakes_spectrum
 
 
 class Wiener(SpectralPredictor):
-    def autocorrelation(self, past: Past, taps: Mask, lags: int) -> tuple[Complex, Real]:
-        correlation, noise = jakes_model(past, lags)
-        return correlation[taps], noise[taps]
+    def spectrum(self, past: Past, streams: Mask, lags: int) -> Spectrum:
+        return jakes_spectrum(past, streams, lags)

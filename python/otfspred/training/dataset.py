@@ -1,25 +1,36 @@
 """The training set: noise-free channels over every scenario and speed."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from .._dsp import Frame, doppler_shift
-from ..channels import ChannelFile, Link, tr38901
+from ..channels import ChannelFile, Link, hst, tr38901
 
 #: Scenarios in the proportions that are drawn.
 MIX = (
-    *("uma-nlos",) * 5,
-    *("uma-los", "rma-los") * 3,
-    *("rma-nlos",) * 2,
-    *("hst-sfn", "hst-single", "hst-dps", "jakes"),
+    *("uma-nlos", "rma-nlos", "uma-los", "rma-los") * 4,
+    *("hst-sfn", "hst-single") * 2,
+    *("hst-dps", "jakes"),
 )
-FRAMES = 88
+FRAMES = 96
 
 
 def _speed(rng: np.random.Generator) -> float:
     """In km/h. Speeds past 650 stand in for receivers that take fewer samples a frame."""
-    return rng.uniform(0, 650) if rng.random() < 0.85 else 650 * 6 ** rng.random()
+    return rng.uniform(0, 650) if rng.random() < 0.9 else 650 * 6 ** rng.random()
+
+
+def _varied(link: Link, metres: float, rng: np.random.Generator) -> Link:
+    """Other rates of drift stand in for other carriers. Events are made less rare than they are."""
+    if track := hst.TRACKS.get(link.scenario):
+        eventful = rng.random() < (0.5 if track.reach else 0.15)
+        reach = track.reach / 2
+        return replace(link, to_event=rng.uniform(-reach, metres + reach) if eventful else None)
+    drifts = 0.0, 0.1 * 25 ** rng.random(), rng.lognormal(0, 0.25)
+    return replace(link, drift=rng.choice(drifts, p=(0.12, 0.28, 0.6)))
 
 
 def generate(
@@ -30,18 +41,23 @@ def generate(
     progress: Callable[[int], object] = lambda _: None,
 ) -> ChannelFile:
     # A scenario holds for a run of links, since Sionna draws a batch at once.
+    if not 0 < len(scenarios) <= links:
+        raise ValueError(
+            f"a mix of {len(scenarios)} scenarios needs a link for each, and one at least"
+        )
     run = min(tr38901.BATCH, links // len(scenarios))
-    if run == 0:
-        raise ValueError(f"these scenarios need at least {len(scenarios)} links")
-    frame = Frame()
-    h = np.empty((links, FRAMES * frame.doppler_terms, frame.delay_taps), np.complex64)
+    usual = Frame()
+    frames = [usual, *(Frame(usual.delay_bins * wider) for wider in (2, 4, 8))]
+    h = np.empty((links, FRAMES * usual.doppler_terms, usual.delay_taps), np.complex64)
     max_doppler = np.empty(links)
     for index in range(links):
-        scenario = scenarios[index // run % len(scenarios)]
-        rng = Link(scenario, index, seed, split).generator("motion")
-        speed, drift = _speed(rng), max(rng.uniform(-0.4, 1.6), 0)
-        rays = Link(scenario, index, seed, split, drift).rays(frame)
-        h[index] = rays.render(frame, speed, FRAMES)
+        link = Link(scenarios[index // run % len(scenarios)], index, seed, split)
+        rng = link.generator("motion")
+        speed, frame = _speed(rng), frames[rng.choice(4, p=(0.85, 0.05, 0.05, 0.05))]
+        link = _varied(link, speed / 3.6 * FRAMES * frame.period, rng)
+        h[index] = link.rays(frame).render(frame, speed, FRAMES)
         max_doppler[index] = doppler_shift(speed, frame.carrier_frequency)
         progress(1)
-    return ChannelFile(h, frame.period / frame.doppler_terms, max_doppler)
+    mix = ", ".join(f"{name} {count}" for name, count in Counter(scenarios).items())
+    origin = f"the {split} split of seed {seed}, in the proportions {mix}"
+    return ChannelFile(h, usual.period / usual.doppler_terms, max_doppler, origin)

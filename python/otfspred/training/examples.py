@@ -1,4 +1,4 @@
-"""Training examples: one tap of a link, as an imperfect receiver hands it to the predictor."""
+"""Training examples: one stream of a link, as an imperfect receiver hands it to the predictor."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,35 +9,39 @@ from .._dsp import DopplerEstimator
 from ..arrays import Complex, Mask, Real
 from ..channels import ChannelFile
 from ..predictors import features
-from ..predictors.history import MEMORY, Past
-from ..predictors.spectral import REFRESH, WINDOW, taps_that_matter
+from ..predictors.past import MEMORY, Past
+from ..predictors.spectral import WINDOW, visible
 
-#: Samples in a frame of training, and in the four frames that are predicted.
-TERMS, FUTURE = 8, 32
-#: Stands for a gap's noise, relative to the tap's power.
+#: Samples in a frame of training, and in the frames that one spectrum serves.
+TERMS, FUTURE = 8, 64
+#: Stands for a gap's noise, relative to the stream's power.
 UNKNOWN = 1e9
-TAPS_PER_LINK = 3
+STREAMS_PER_LINK = 3
+#: Share of links whose spectrum is inverted, so that their rays drift upwards.
+INVERTED = 0.12
 
 
 class Batch(NamedTuple):
-    """Powers are relative to each tap's own."""
+    """Powers are relative to each stream's own. The first three are its `Features`."""
 
     spectra: Real
     descriptor: Real
-    fft_size: np.ndarray
-    observed: Complex  #: [example, WINDOW]
-    stated_noise: Real  #: [example, WINDOW]
+    floor: Real
+    doppler: Real  #: [example], of its `Axis`
+    observed: Complex  #: [example, WINDOW + FUTURE]
+    stated_noise: Real  #: [example, WINDOW + FUTURE]
     future: Complex  #: [example, FUTURE], free of noise
+    served: np.ndarray  #: [example], frames for which the streaming path would keep the spectrum
 
 
 def _noise(rng: np.random.Generator, taps: int, frames: int) -> tuple[Real, Real]:
     """The true and the stated error power [tap, time] of estimates of a unit-power link."""
     # Simulated files are often free of noise.
-    snr = rng.uniform(5, 48) if rng.random() < 0.88 else rng.uniform(48, 90)
-    level = 10 ** (-snr / 10) / taps * 10 ** rng.normal(0, 0.15, (taps, 1))
+    snr = rng.uniform(5, 40) if rng.random() < 0.85 else rng.uniform(40, 90)
+    level = 10 ** (-snr / 10) / taps * 10 ** rng.normal(0, rng.choice([0, 0, 0.15]), (taps, 1))
     true = level * np.ones(frames)
     stated = np.zeros_like(true)
-    if rng.random() < 0.6:
+    if rng.random() < 0.5:
         if rng.random() < 0.6:  # frames that the equalizer could not detect, mostly early ones
             failed = rng.random(frames) < rng.uniform(0, 0.3)
             failed[: rng.integers(5)] = True
@@ -53,69 +57,69 @@ def _known(rng: np.random.Generator, frames: int) -> Mask:
     length = TERMS if rng.random() < 0.65 else 1
     count = frames * TERMS // length
     known = np.ones(count, bool)
-    if (draw := rng.random()) < 0.09:
+    if (draw := rng.random()) < 0.07:
         known = rng.random(count) > rng.uniform(0, 0.3)
-    elif draw < 0.14:
+    elif draw < 0.11:
         known = np.arange(count) % rng.choice([2, 2, 3, 4]) == 0
     known[0] = True
     return np.repeat(known, length)
 
 
 def _tag(rng: np.random.Generator, doppler: float | None) -> float | None:
-    if not doppler or (draw := rng.random()) < 0.4:
+    if not doppler or (draw := rng.random()) < 0.3:
         return None
     return doppler if draw < 0.8 else doppler * rng.uniform(0.7, 1.3)
 
 
 def _from_link(
     rng: np.random.Generator, h: Complex, doppler: float | None, estimator: DopplerEstimator
-) -> Iterator[Batch]:
-    frames = int(rng.integers(1, 24) if rng.random() < 0.25 else rng.integers(24, 110))
-    frames = min(frames, (len(h) - FUTURE) // TERMS)
-    # The streaming path renews its spectrum only now and then.
-    stale = int(rng.integers(max(min(frames // 4, REFRESH // TERMS), 1)))
-    start = rng.integers(len(h) - FUTURE - frames * TERMS + 1)
-    h = h[start : start + frames * TERMS + FUTURE].T.astype(complex)
-    h = h.conj() if rng.random() < 0.5 else h
-    if not 0 < (power := np.sum(np.abs(h) ** 2) / h.shape[1]) < np.inf:
+) -> Iterator[tuple]:
+    frames = int(rng.integers(1, 24) if rng.random() < 0.17 else rng.integers(24, 96))
+    frames = min(frames, MEMORY // TERMS, (len(h) - FUTURE) // TERMS)
+    now = frames * TERMS
+    start = rng.integers(len(h) - FUTURE - now + 1)
+    h = h[start : start + now + FUTURE].T.astype(complex)
+    h = h.conj() if rng.random() < INVERTED else h
+    if not 0 < (power := np.vdot(h, h).real / h.shape[1]) < np.inf:
         return
     h /= np.sqrt(power)
 
-    true, stated = _noise(rng, len(h), frames)
-    known = _known(rng, frames)
-    white = rng.standard_normal((*true.shape, 2)).view(complex)[..., 0]
-    observed = (h[:, :-FUTURE] + np.sqrt(true / 2) * white) * known
+    true, stated = _noise(rng, len(h), h.shape[1] // TERMS)
+    known = _known(rng, h.shape[1] // TERMS)
+    white = rng.standard_normal((*true.shape, 2), np.float32).view(np.complex64)[..., 0]
+    observed = (h + np.sqrt(true / 2) * white) * known
     stated *= known
-    end = (frames - stale) * TERMS
-    seen = slice(max(end - MEMORY, 0), end)
-    past = Past(observed[:, seen], stated[:, seen], known[seen], _tag(rng, doppler), estimator)
+    tag = _tag(rng, doppler)
+    taps = Past.of_taps(observed[:, :now], stated[:, :now], known[:now], tag, estimator)
+    mix, past = taps.unmixed()
 
-    odds = taps_that_matter(past) * np.sqrt(past.signal_power)
+    odds = visible(past) * past.power**0.35
     chosen = np.zeros(len(h), bool)
-    chosen[rng.choice(len(h), TAPS_PER_LINK, p=odds / odds.sum())] = True
-    spectra, descriptor, fft_size = features.extract(past, chosen)
-    padding = (max(WINDOW - known.size, 0), 0)
-    for row, tap in enumerate(np.flatnonzero(chosen)):
-        scale = past.power[tap]
-        noise = np.where(known, stated[tap] / scale, UNKNOWN)[-WINDOW:]
-        yield Batch(
-            spectra[row],
-            descriptor[row],
-            np.array(fft_size),
-            np.pad(observed[tap, -WINDOW:], padding) / np.sqrt(scale),
-            np.pad(noise, padding, constant_values=UNKNOWN),
-            h[tap, -FUTURE:] / np.sqrt(scale),
+    chosen[rng.choice(len(h), STREAMS_PER_LINK, p=odds / odds.sum())] = True
+    first = max(now - WINDOW, 0)
+    padding = WINDOW - now + first
+    served = np.clip(frames // 3, 1, FUTURE // TERMS)  # frames until the next spectrum
+    rows = mix[chosen] / np.sqrt(past.power[chosen, None])
+    for row, *inputs in zip(rows, *features.extract(past, chosen), strict=True):
+        noise = np.where(known[first:], np.abs(row) ** 2 @ stated[:, first:], UNKNOWN)
+        yield (
+            *inputs,
+            features.Axis.of(past).doppler,
+            np.concatenate([np.zeros(padding), row @ observed[:, first:]]),
+            np.concatenate([np.full(padding, UNKNOWN), noise]),
+            row @ h[:, now:],
+            served,
         )
 
 
 def draw_batch(data: ChannelFile, size: int, rng: np.random.Generator) -> Batch:
     if data.h.shape[1] < TERMS + FUTURE:
         raise ValueError(f"training needs links of at least {TERMS + FUTURE} samples")
-    examples: list[Batch] = []
+    examples: list[tuple] = []
     estimator = DopplerEstimator(data.h.shape[2])
     for link in rng.integers(len(data.h), size=20 * size):
         doppler = None if data.max_doppler is None else data.max_doppler[link] * data.sample_period
         examples.extend(_from_link(rng, data.h[link], doppler, estimator))
         if len(examples) >= size:
-            return Batch(*(np.stack(field) for field in zip(*examples[:size], strict=True)))
+            return Batch(*(np.array(field) for field in zip(*examples[:size], strict=True)))
     raise ValueError("nearly every link in the data is all zeros or not finite")

@@ -1,64 +1,148 @@
-"""The GPT-2 that turns a tap's features into its Doppler spectrum."""
+"""The GPT-2 that turns a stream's features into its drifting Doppler spectrum."""
+
+from dataclasses import dataclass
 
 import torch
 from torch import nn
 from transformers import GPT2Config, GPT2Model
 
-from ..predictors.features import BINS, DESCRIPTORS, SPECTRA
+from ..predictors import features
+from ..predictors.features import BINS, DESCRIPTOR_SIZE, DESCRIPTORS, SPECTRA
+
+TOKENS = 32
+PATCH, PARTS = BINS // TOKENS, len(features.PARTS)
+HEADS = 4
 
 
-class SpectrumNetwork(nn.Module):
-    """Tokens are patches of the Doppler axis, each summed with the descriptor's embedding.
+@dataclass(frozen=True)
+class Architecture:
+    layers: int = 2
+    width: int = 64
+    backbone: str = "gpt2"  #: or cnn, the control of equal size
+    descriptor: str = "doppler,snr"  #: which of the two the network is told; or none
 
-    For every bin the output layer gives exponents that mix the input spectra, a correction
-    and a floor. It is small, and has no language pretraining.
-    """
+    def __post_init__(self) -> None:
+        if self.backbone not in ("gpt2", "cnn"):
+            raise ValueError(f"the backbone is gpt2 or cnn, not {self.backbone!r}")
+        if self.descriptor not in ("doppler,snr", "doppler", "snr", "none"):
+            raise ValueError(
+                f"the descriptor is doppler,snr, doppler, snr or none, not {self.descriptor!r}"
+            )
+        if self.width % HEADS:
+            raise ValueError(f"the width must be a multiple of {HEADS}, not {self.width}")
 
-    def __init__(self, layers: int = 2, width: int = 64, heads: int = 4, tokens: int = 32) -> None:
-        super().__init__()
-        self.settings = {"layers": layers, "width": width, "heads": heads, "tokens": tokens}
-        self.tokens, patch = tokens, BINS // tokens
-        self.embed_spectra = nn.Linear(patch * SPECTRA, width)
-        self.embed_descriptor = nn.Linear(DESCRIPTORS, width)
-        # Attention is causal, so a first token shows every patch the outline of the whole axis.
-        self.embed_outline = nn.Linear(tokens, width)
+
+class Gpt2(GPT2Model):
+    def __init__(self, layers: int, width: int) -> None:
         config = GPT2Config(
             vocab_size=1,
             bos_token_id=0,
             eos_token_id=0,
-            n_positions=tokens + 1,
+            n_positions=TOKENS + 1,
             n_embd=width,
             n_layer=layers,
-            n_head=heads,
+            n_head=HEADS,
             resid_pdrop=0,
             embd_pdrop=0,
             attn_pdrop=0,
             use_cache=False,
             activation_function="gelu_pytorch_tanh",
         )
-        self.gpt2 = GPT2Model(config)
-        self.to_bins = nn.Linear(width, patch * (SPECTRA + 1))
-        self.to_noise = nn.Linear(width, 1)
+        super().__init__(config)
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        return super().forward(inputs_embeds=tokens).last_hidden_state
+
+
+class Cnn(nn.Module):
+    """Residual convolutions along the tokens, with the 12 width^2 weights of a GPT-2 layer."""
+
+    def __init__(self, layers: int, width: int) -> None:
+        super().__init__()
+        self.position = nn.Parameter(0.02 * torch.randn(TOKENS + 1, width))
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(layers + 1))
+        self.blocks = nn.ModuleList(
+            nn.Sequential(
+                nn.Conv1d(width, 2 * width, 3, padding=3**layer, dilation=3**layer),
+                nn.GELU("tanh"),
+                nn.Conv1d(2 * width, width, 3, padding=1),
+            )
+            for layer in range(layers)
+        )
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        hidden = tokens + self.position
+        for norm, block in zip(self.norms, self.blocks, strict=False):
+            hidden = hidden + block(norm(hidden).mT).mT
+        return self.norms[-1](hidden)
+
+
+class SpectrumNetwork(nn.Module):
+    """Tokens are patches of the Doppler axis, each summed with the descriptor's embedding.
+
+    For every bin the output layer gives exponents that mix the input spectra, and a correction
+    for each rate of drift. It is small, and has no language pretraining.
+    """
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture, width = architecture, architecture.width
+        told, shown = torch.zeros(DESCRIPTOR_SIZE), torch.ones(SPECTRA - 1, 1)
+        for name in ("history", *architecture.descriptor.split(",")):
+            told[DESCRIPTORS.get(name, slice(0))] = 1
+        shown[-1] = "doppler" in architecture.descriptor  # the Jakes shape
+        self.register_buffer("told", told, persistent=False)
+        self.register_buffer("shown", shown / 2, persistent=False)
+
+        self.embed_patch = nn.Linear(PATCH * SPECTRA, width)
+        # Attention is causal, so a token is also shown its neighbours' mean spectra, and a first
+        # token shows all others the outline of the whole axis.
+        self.embed_neighbours = nn.Linear(2 * SPECTRA, width, bias=False)
+        self.embed_outline = nn.Linear(TOKENS, width)
+        self.embed_descriptor = nn.Linear(DESCRIPTOR_SIZE, width)
+        backbone = Gpt2 if architecture.backbone == "gpt2" else Cnn
+        self.backbone: nn.Module = backbone(architecture.layers, width)
+
+        # Spectra without drift, which all parts share, and each part's own two.
+        first, second = len(features.PERIODOGRAMS) - 1, len(features.AUTOREGRESSIONS)
+        self.sections = [first, PARTS, second, PARTS, 2]
+        self.bin_outputs = [first + second + 2, 1, 1, PARTS]
+        self.to_bins = nn.Linear(width, sum(self.bin_outputs) * PATCH)
+        self.to_parts = nn.Linear(width, 2 * PARTS)
+        self.to_scalars = nn.Linear(width, 2)
+        self.register_buffer("start", torch.tensor([0.0] + [-3.0] * (PARTS - 1))[:, None], False)
 
     def silence_heads(self) -> None:
         """Makes the output the reference periodogram, which is where training starts."""
-        for head in (self.to_bins, self.to_noise):
+        for head in (self.to_bins, self.to_parts, self.to_scalars):
             nn.init.zeros_(head.weight)
             nn.init.zeros_(head.bias)
 
-    def forward(self, spectra: torch.Tensor, descriptor: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        """The spectrum [batch, BINS] and the unstated noise [batch]; see `features.Features`."""
-        reference, log_floor = spectra[..., :1], descriptor[:, :1]
-        contrast = (spectra[..., 1:] - reference) / 2
-        level = reference / 4 + 0.75
-        patches = torch.cat([level, contrast], -1).unflatten(1, (self.tokens, -1)).flatten(2)
-        outline = level.unflatten(1, (self.tokens, -1)).mean((2, 3))
-        tokens = torch.cat([self.embed_outline(outline)[:, None], self.embed_spectra(patches)], 1)
-        context = self.embed_descriptor(torch.cat([log_floor / 4 + 1.5, descriptor[:, 1:]], 1))
-        hidden = self.gpt2(inputs_embeds=tokens + context[:, None]).last_hidden_state
+    def forward(
+        self, spectra: torch.Tensor, descriptor: torch.Tensor, floor: torch.Tensor
+    ) -> tuple[torch.Tensor, ...]:
+        """The spectrum [batch, PARTS, BINS], unstated noise and caution; see `Features`."""
+        # Rays drift down in frequency, so falling tokens have seen where their rays came from.
+        patches = spectra.flip(-1).unflatten(2, (TOKENS, PATCH)).transpose(1, 2)
+        reference = patches[:, :, :1]
+        contrast = (patches[:, :, 1:] - reference) * self.shown
+        inputs = torch.cat([reference / 4 + 0.75, contrast], 2)
+        means = nn.functional.pad(inputs.mean(-1), (0, 0, 1, 1))
+        tokens = self.embed_patch(inputs.flatten(2))
+        tokens = tokens + self.embed_neighbours(torch.cat([means[:, :-2], means[:, 2:]], -1))
+        tokens = torch.cat([self.embed_outline(means[:, 1:-1, 0])[:, None], tokens], 1)
+        hidden = self.backbone(tokens + self.embed_descriptor(descriptor * self.told)[:, None])
 
-        bins = self.to_bins(hidden[:, 1:]).unflatten(2, (-1, SPECTRA + 1)).flatten(1, 2)
-        mixed = reference[..., 0] + (0.5 * bins[..., 2:] * contrast).sum(-1) + bins[..., 0]
-        spectrum = mixed.clamp(-20, 10).exp() + (3 * bins[..., 1] - 6).clamp(-20, 5).exp()
-        noise = (log_floor + 2 * self.to_noise(hidden[:, -1])).clamp(-16, 3).exp()
-        return spectrum, noise[:, 0]
+        bins = self.to_bins(hidden[:, 1:]).unflatten(2, (-1, PATCH))
+        exponents, correction, lowest, share = bins.split(self.bin_outputs, 2)
+        first, second = self.to_parts(hidden[:, 1:])[..., None].chunk(2, 2)
+        plain, drifting, fitted, drifting_fitted, rest = contrast.split(self.sections, 2)
+        shared = (exponents * torch.cat([plain, fitted, rest], 2)).sum(2, keepdim=True)
+        parts = 2 * share + first * drifting + second * drifting_fitted + self.start
+        parts = (parts + (reference + correction + shared / 2)).clamp(-25, 10).exp()
+        parts = parts + (3 * lowest - 8).clamp(-25, 5).exp()
+        spectrum = parts.transpose(1, 2).flatten(2).flip(-1)
+
+        noise, caution = self.to_scalars(hidden.mean(1)).unbind(1)
+        noise = (floor * (2 * noise).clamp(-12, 12).exp()).clamp(1e-9, 20.0)
+        return spectrum, noise, (caution / 2).clamp(-2, 2).exp()

@@ -4,9 +4,10 @@ import hashlib
 import json
 import logging
 import math
+import time
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,11 @@ from threadpoolctl import threadpool_limits
 from ..channels import ChannelFile
 from ..predictors import features, model_folder
 from ..storage import replacing
+from .card import card
 from .examples import draw_batch
 from .loss import prediction_loss
-from .network import SpectrumNetwork
+from .network import Architecture, SpectrumNetwork
+from .optimizer import Optimizer
 
 CHECKPOINT = "checkpoint.safetensors"
 CHECKPOINT_STEPS = 200
@@ -30,27 +33,26 @@ CHECKPOINT_STEPS = 200
 class Recipe:
     """The settings of a training run. The defaults made the shipped model."""
 
-    steps: int = 20000
-    batch: int = 48
-    learning_rate: float = 2e-3
-    layers: int = 2
-    width: int = 64
+    steps: int = 24000
+    batch: int = 32
+    learning_rate: float = 2.5e-3
     seed: int = 1
+    network: Architecture = field(default_factory=Architecture)
 
 
 def export(network: SpectrumNetwork, folder: Path, training: dict[str, Any]) -> None:
     """Writes the model folder."""
     network = network.cpu().eval()
-    sample = torch.zeros(2, features.BINS, features.SPECTRA), torch.zeros(2, features.DESCRIPTORS)
+    shapes = (features.SPECTRA, features.BINS), (features.DESCRIPTOR_SIZE,), ()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
             network,
-            sample,
-            input_names=["spectra", "descriptor"],
-            output_names=["spectrum", "noise"],
-            dynamic_shapes=[{0: "taps"}, {0: "taps"}],
+            tuple(torch.ones(2, *shape) for shape in shapes),
+            input_names=features.Features._fields,
+            output_names=["spectrum", "noise", "caution"],
+            dynamic_shapes=[{0: "streams"}] * len(shapes),
             dynamo=True,
             verbose=False,
         )
@@ -63,12 +65,17 @@ def export(network: SpectrumNetwork, folder: Path, training: dict[str, Any]) -> 
         model_folder.WEIGHTS: safetensors.torch.save(network.state_dict()),
         model_folder.EXPORT: exported.SerializeToString(),
     }
-    model_folder.write(folder, {"network": network.settings, "training": training}, files)
+    parameters = sum(tensor.numel() for tensor in network.parameters())
+    config = {"network": asdict(network.architecture), "training": training}
+    model_folder.write(folder, config, files)
+    if training:
+        with replacing(folder / model_folder.CARD) as stream:
+            stream.write(card(network.architecture, parameters, training).encode())
 
 
 def load(folder: Path) -> SpectrumNetwork:
     config, weights = model_folder.read(folder, model_folder.WEIGHTS)
-    network = SpectrumNetwork(**config["network"])
+    network = SpectrumNetwork(Architecture(**config["network"]))
     network.load_state_dict(safetensors.torch.load(weights))
     return network.eval()
 
@@ -78,16 +85,21 @@ class _Run:
     """What an interrupted run needs to go on exactly as it would have."""
 
     network: SpectrumNetwork
-    optimizer: torch.optim.Optimizer
+    optimizer: Optimizer
     identity: str
     step: int = 0
+    seconds: float = 0
 
     def save(self, path: Path) -> None:
         tensors = {f"network/{key}": value for key, value in self.network.state_dict().items()}
         for index, state in self.optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{key}": value for key, value in state.items()}
         with replacing(path) as stream:
-            notes = {"identity": self.identity, "step": str(self.step)}
+            notes = {
+                "identity": self.identity,
+                "step": str(self.step),
+                "seconds": str(self.seconds),
+            }
             stream.write(safetensors.torch.save(tensors, notes))
 
     def resume(self, path: Path) -> None:
@@ -102,7 +114,7 @@ class _Run:
         self.network.load_state_dict(groups.pop("network"))
         state = {int(index): values for index, values in groups.items()}
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": state})
-        self.step = int(notes["step"])
+        self.step, self.seconds = int(notes["step"]), float(notes["seconds"])
 
 
 def _learning_rate(recipe: Recipe, step: int) -> float:
@@ -128,26 +140,29 @@ def _train(
 ) -> None:
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.manual_seed(recipe.seed)
-    network = SpectrumNetwork(recipe.layers, recipe.width).to(device)
+    network = SpectrumNetwork(recipe.network).to(device)
     network.silence_heads()
-    optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.02)
+    optimizer = Optimizer(network)
     digest = hashlib.sha256(np.ascontiguousarray(data.h).data).hexdigest()
-    training = {**asdict(recipe), "data_shape": data.h.shape, "data_sha256": digest}
+    source = {"origin": data.origin, "shape": data.h.shape, "sha256": digest}
+    training = {**asdict(recipe), "data": source}
     run = _Run(network, optimizer, json.dumps(training))
     if (checkpoint := folder / CHECKPOINT).exists():
         run.resume(checkpoint)
 
+    started = time.monotonic() - run.seconds
     while run.step < recipe.steps:
-        optimizer.param_groups[0]["lr"] = _learning_rate(recipe, run.step)
         batch = draw_batch(data, recipe.batch, np.random.default_rng([recipe.seed, run.step]))
         loss = prediction_loss(network, batch, device)
         optimizer.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
-        optimizer.step()
-        run.step += 1
+        optimizer.descend(_learning_rate(recipe, run.step))
+        run.step, run.seconds = run.step + 1, time.monotonic() - started
         if run.step % CHECKPOINT_STEPS == 0:
             run.save(checkpoint)
         progress(run.step, loss.item())
-    export(network, folder, training)
+    compute = {"device": device.type, "threads": torch.get_num_threads(), "seconds": run.seconds}
+    del training["network"]
+    export(network, folder, {**training, "compute": compute})
     checkpoint.unlink(missing_ok=True)

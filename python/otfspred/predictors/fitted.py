@@ -1,0 +1,91 @@
+"""What the classical predictors that fit a spectrum have in common."""
+
+import json
+from abc import abstractmethod
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import scipy.fft
+
+from ..arrays import Complex, Mask, Real
+from .base import Sampling
+from .past import Past
+from .spectral import SpectralPredictor, Spectrum, jakes_spectrum
+
+#: Settings by predictor, scenario and speed, written by benchmarks/tune_baselines.py.
+TUNED = Path(__file__).with_name("tuned.json")
+
+
+@cache
+def tuned(name: str, scenario: str | None = None, speed: float = 0) -> dict[str, float]:
+    """The best settings on validation links: of all kinds, or of one scenario near one speed."""
+    table = json.loads(TUNED.read_text()).get(name, {})
+    if by_speed := table.get(scenario):
+        return by_speed[min(by_speed, key=lambda key: abs(float(key) - speed))]
+    return table.get("all", {})
+
+
+class Stream(NamedTuple):
+    """A stream's coarse samples. Frequencies are in cycles per one of them."""
+
+    samples: Complex
+    weight: Real
+    noise: float
+    doppler: float
+    group: int
+    lags: int  #: that are wanted, at the full rate
+
+    def grid(self, fineness: int) -> tuple[int, Mask]:
+        """The size of an FFT with so many bins for each sample, and those within the Doppler."""
+        size = scipy.fft.next_fast_len(fineness * len(self.samples))
+        return size, np.abs(np.fft.fftfreq(size)) <= 1.02 * self.doppler + 1 / size
+
+    def correlation(self, power: Real) -> Complex:
+        """The autocorrelation for that power in each bin of an FFT."""
+        size = len(power) * self.group
+        whole = np.zeros(size)
+        whole[np.rint(np.fft.fftfreq(len(power)) * len(power)).astype(int)] = power
+        lag = np.arange(self.lags)
+        return scipy.fft.ifft(whole)[lag % size] * np.sinc(lag / size)
+
+
+class FittedPredictor(SpectralPredictor):
+    """Fits a spectrum to a stream's latest samples, and softens it: rays drift, and fits err.
+
+    Its settings are `cycles`, the history in cycles of the maximum Doppler; `spread`, a line's
+    standard deviation over that history's resolution; `diffuse`, the share of the power that stays
+    a Jakes spectrum; and those of its method.
+    """
+
+    name: str
+    #: The share of the history that must be known, since most fits take a gap for a zero.
+    least_known = 0.9
+
+    def __init__(self, sampling: Sampling, **settings: float) -> None:
+        super().__init__(sampling)
+        self.settings = tuned(self.name) | settings
+
+    @abstractmethod
+    def autocorrelation(self, stream: Stream) -> Complex:
+        """[lag], at any scale."""
+
+    def spectrum(self, past: Past, streams: Mask, lags: int) -> Spectrum:
+        coarse, broad = past.coarse(streams), jakes_spectrum(past, streams, lags)
+        doppler = min(past.doppler * coarse.group, 0.5)
+        coarse = coarse.last(max(round(self.settings["cycles"] / doppler), 16))
+        known = coarse.weight[0] > 0
+        if known.mean() < self.least_known or np.sum(known[1:] & known[:-1]) < 7:
+            return broad
+        noise = (past.usual_stated_noise + past.unstated_noise)[streams] / coarse.group
+        width = self.settings["spread"] / (len(known) * coarse.group)
+        widened = np.exp(-2 * (np.pi * width * np.arange(lags)) ** 2)
+        for soft, samples, weight, level in zip(broad.correlation, *coarse[:2], noise, strict=True):
+            sharp = self.autocorrelation(
+                Stream(samples, weight, level, doppler, coarse.group, lags)
+            )
+            if sharp[0].real > 0:
+                sharp *= widened * soft[0, 0].real / sharp[0].real
+                soft += (1 - self.settings["diffuse"]) * (sharp - soft)
+        return broad
