@@ -1,39 +1,99 @@
-"""Sweeps the baselines' settings on validation links."""
+"""Tunes the baselines on validation links: `predictors` rewrites their settings, and `pilot`
+prints the BER of `data-aided` for each share of pilot energy."""
 
-import itertools
+import json
+import sys
+from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 
-from otfspred import Frame
+from otfspred import Frame, doppler_shift, scoring
+from otfspred.arrays import Complex
 from otfspred.channels import Link
-from otfspred.predictors import Burg
-from otfspred_tools.ber_study import study
-from otfspred_tools.link_run import Setup
-from prediction import SAMPLING, SCENARIOS, rendered, score
+from otfspred.predictors import PREDICTORS, Sampling
+from otfspred.predictors.fitted import TUNED
+from otfspred_tools.evaluation import SCENARIOS, SNRS, SPEEDS
+
+FRAME, LINKS, FRAMES = Frame(), 16, 72
+SAMPLING = Sampling(FRAME.delay_taps, FRAME.doppler_terms, FRAME.period)
+SHARED = {
+    "cycles": (2, 3, 5, 8, 12, 18, 27, 40, 60, 96),
+    "spread": (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6),
+    "diffuse": (0, 1e-4, 3e-3, 0.03, 0.15, 0.5),
+}
+LADDERS = {
+    "burg": SHARED | {"order": (0.03, 0.06, 0.1, 0.16, 0.25, 0.4)},
+    "esprit": SHARED | {"order": (0.1, 0.2, 0.35, 0.5)},
+    "sbl": SHARED | {"rounds": (1, 2, 3, 5, 8, 14)},
+    "bem": SHARED | {"depth": (6, 10, 15, 20, 30, 60)},
+}
+START = {"cycles": 27, "spread": 0.1, "diffuse": 1e-4, "rounds": 2, "depth": 20}
+Settings = dict[str, float]
 
 
-def burg() -> None:
-    sets = [rendered(name, 12, "validation", speed) for speed in (100, 500) for name in SCENARIOS]
-    print(
-        "Burg's cycles, samples per order, NMSE in dB on",
-        *SCENARIOS,
-        "at 100 and 500 km/h, and mean",
-    )
-    for cycles, ratio in itertools.product((28, 36, 48, 64), (4, 6, 8)):
-        predictor = Burg(SAMPLING)
-        predictor.cycles, predictor.samples_per_order = cycles, ratio
-        scores = [score(predictor, data)[0] for data in sets]
-        print(cycles, ratio, *(f"{value:6.1f}" for value in scores), f"{np.mean(scores):7.2f}")
+@cache
+def links(scenario: str, speed: float, count: int) -> list[tuple[Complex, float]]:
+    names = [Link(scenario, index, split="validation") for index in range(count)]
+    weighted = scoring.stratified(names, speed / 3.6 * FRAMES * FRAME.period)
+    rendered = [(link.rays(FRAME).render(FRAME, speed, FRAMES), share) for link, share in weighted]
+    return [(scoring.as_frames(h, FRAME.doppler_terms), share) for h, share in rendered]
 
 
-def pilot_energy() -> None:
+def nmse(name: str, scenario: str, speed: float, count: int, settings: Settings) -> float:
+    """In dB, for the next frame. Links take the SNRs in turn, two at a time."""
+    predictor = PREDICTORS[name](SAMPLING, **settings)
+    doppler, total = doppler_shift(speed, FRAME.carrier_frequency), 0.0
+    for index, (frames, share) in enumerate(links(scenario, speed, count)):
+        snr, rng = SNRS[index // 2 % len(SNRS)], np.random.default_rng(index)
+        total += share * scoring.score(predictor, frames, snr, doppler, rng).nmse[0]
+    return float(10 * np.log10(total))
+
+
+def descend(name: str, start: Settings, cost: Callable[[Settings], float]) -> Settings:
+    """Walks each setting both ways along its ladder, until it clearly loses; twice over."""
+    measured = cache(lambda items: cost(dict(items)))
+    best, least = start, measured(tuple(start.items()))
+    for key, ladder in 2 * list(LADDERS[name].items()):
+        at = ladder.index(best[key])
+        for side in (ladder[at + 1 :], ladder[:at][::-1]):
+            for value in side:
+                trial = best | {key: value}
+                if (level := measured(tuple(trial.items()))) < least - 0.02:
+                    best, least = trial, level
+                elif level > least + 0.04:
+                    break
+    return best
+
+
+def tune(name: str) -> dict:
+    cells = [(scenario, speed) for scenario in SCENARIOS for speed in SPEEDS]
+    start = {key: START.get(key, ladder[len(ladder) // 2]) for key, ladder in LADDERS[name].items()}
+    overall = descend(name, start, lambda s: np.mean([nmse(name, *c, 4, s) for c in cells]).item())
+    table: dict = {"all": overall}
+    for scenario, speed in cells:
+        best = descend(name, overall, partial(nmse, name, scenario, speed, LINKS))
+        table.setdefault(scenario, {})[f"{speed:g}"] = best
+        print(name, scenario, speed, best, flush=True)
+    return table
+
+
+def predictors() -> None:
+    tables = {name: tune(name) for name in LADDERS}
+    TUNED.write_text(json.dumps(tables, indent=1) + "\n")
+
+
+def pilot() -> None:
+    from otfspred_tools.ber_study import study
+    from otfspred_tools.link_run import Setup
+
     setups = [Setup(Frame(pilot_energy=share / 100), "data-aided") for share in (2, 3, 4, 6, 8, 12)]
-    links = [Link("uma-nlos", index, split="validation") for index in range(96)]
+    validation = [Link("uma-nlos", index, split="validation") for index in range(96)]
     print("data-aided's pilot energy: BER on uma-nlos at 500 km/h and 24 dB")
-    for row in study(setups, links, frames=100):
+    for row in study(setups, validation, frames=100):
         print(row["pilot_energy"], f"{row['ber']:.2e}")
 
 
 if __name__ == "__main__":
-    burg()
-    pilot_energy()
+    for part in sys.argv[1:] or ("predictors", "pilot"):
+        {"predictors": predictors, "pilot": pilot}[part]()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from otfspred import Frame, __version__
 from otfspred.channels import Link
 
 from .jobs import map_jobs
-from .link_run import Outcome, Recording, Run, Setup, run_link
+from .link_run import Outcome, Run, Setup, run_link
+from .recording import Recording, files_read
 
 Row = dict[str, Any]
 
@@ -101,6 +103,8 @@ def study(
         for link in links:
             data.check_replay(link.index, setups[0].frame)
     runs = [Run(setup, link, frames, recording) for setup in setups for link in links]
-    outcomes = map_jobs(run_link, runs, workers)
+    inputs = files_read([setup.predictor for setup in setups], recording)
+    inputs.append(Path(otfspred.__file__).parent)
+    outcomes = [Outcome(*outcome) for outcome in map_jobs(run_link, runs, workers, inputs)]
     starts = range(0, len(runs), len(links))
     return [_row(runs[start], outcomes[start : start + len(links)]) for start in starts]

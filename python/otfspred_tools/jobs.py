@@ -1,22 +1,83 @@
-"""Runs independent jobs on every core."""
+"""Runs independent jobs on every core, and resumes a sweep that was cut off."""
 
+import hashlib
+import json
+import logging
 import multiprocessing
 import os
+import pickle
 import signal
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import otfspred
 
 from .progress import progress_bar
 
 Job = TypeVar("Job")
-Result = TypeVar("Result")
+
+
+class Journal:
+    """A sweep's finished results, one line of JSON each, in the user's cache folder.
+
+    Its name covers the jobs, the files that they read and our own, so that no result outlives
+    what it came from.
+    """
+
+    def __init__(self, sweep: object, inputs: Iterable[Path]) -> None:
+        roots = [*inputs, Path(otfspred.__file__).parent, Path(__file__).parent]
+        files = sorted(
+            path for root in roots for path in (root, *root.rglob("*")) if path.is_file()
+        )
+        stamps = [
+            (str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.suffix != ".pyc"
+        ]
+        name = hashlib.sha256(pickle.dumps((sweep, stamps))).hexdigest()[:32]
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        self.path: Path | None = cache / "otfspred" / f"{name}.jsonl"
+
+    def read(self) -> dict[int, Any]:
+        done = {}
+        if self.path and self.path.is_file():
+            for line in self.path.read_bytes().splitlines():
+                with suppress(ValueError):  # a line that was cut short
+                    index, result = json.loads(line)
+                    done[index] = result
+        return done
+
+    def add(self, line: str) -> None:
+        try:
+            if self.path:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                with self.path.open("a") as stream:
+                    stream.write("\n" + line)
+        except OSError as error:
+            logging.warning("from here on, this run could not be resumed: %s", error)
+            self.path = None
+
+    def close(self) -> None:
+        if self.path:
+            self.path.unlink(missing_ok=True)
 
 
 def map_jobs(
-    work: Callable[[Job], Result], jobs: Sequence[Job], workers: int | None = None
-) -> list[Result]:
-    """Results in the order of the jobs, the same for any number of workers."""
+    work: Callable[[Job], object],
+    jobs: Sequence[Job],
+    workers: int | None = None,
+    inputs: Iterable[Path] = (),
+) -> list[Any]:
+    """Results in the order of the jobs, as JSON gives them back, whatever the number of workers.
+
+    After an interruption, the same call does only the jobs that are left. `inputs` are the files
+    and folders that the jobs read.
+    """
+    journal = Journal((work, jobs), inputs)
+    done = journal.read()
+    # Each worker has one core, which a pool of BLAS threads would fight over.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     pool = ProcessPoolExecutor(
         min(workers or len(os.sched_getaffinity(0)), len(jobs)),
         multiprocessing.get_context("spawn"),
@@ -24,14 +85,17 @@ def map_jobs(
         initargs=(signal.SIGINT, signal.SIG_IGN),
     )
     others = set(multiprocessing.active_children())
-    results = []
-    with pool, progress_bar(len(jobs), "run") as bar:
+    with pool, progress_bar(len(jobs), "run", len(done)) as bar:
         try:
-            for future in [pool.submit(work, job) for job in jobs]:
-                results.append(future.result())
+            left = {pool.submit(work, job): i for i, job in enumerate(jobs) if i not in done}
+            for future in as_completed(left):
+                line = json.dumps([left[future], future.result()])
+                journal.add(line)
+                done.update([json.loads(line)])
                 bar.update()
         except BaseException:
             for worker in set(multiprocessing.active_children()) - others:
                 worker.terminate()
             raise
-    return results
+    journal.close()
+    return [done[index] for index in range(len(jobs))]

@@ -2,15 +2,13 @@
 
 import time
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
-
-import numpy as np
 
 from gnuradio import analog, blocks, gr, otfspred
 from otfspred import Frame
-from otfspred.channels import ChannelFile, Link
+from otfspred.channels import Link
+
+from .recording import Recording
 
 
 @dataclass(frozen=True)
@@ -25,22 +23,6 @@ class Setup:
     rounds: int = 5
 
 
-@dataclass(frozen=True)
-class Recording:
-    """A channel file by name, so that no job has to carry its samples."""
-
-    path: Path
-    layout: tuple[tuple[str, object], ...] = ()  #: keywords of `ChannelFile.read`
-
-    def read(self) -> ChannelFile:
-        return _read(self)
-
-
-@lru_cache(maxsize=1)
-def _read(recording: Recording) -> ChannelFile:
-    return ChannelFile.read(recording.path, **dict(recording.layout))  # type: ignore[arg-type]
-
-
 class Run(NamedTuple):
     setup: Setup
     link: Link
@@ -49,7 +31,7 @@ class Run(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    errors: np.ndarray  #: [frame]
+    errors: list[int]  #: [frame]
     cpu_seconds: float
 
 
@@ -87,4 +69,4 @@ def run_link(run: Run) -> Outcome:
     otfspred.raise_on_failure()
     if len(errors.data()) != run.frames:
         raise RuntimeError(f"the flowgraph ended after {len(errors.data())} of {run.frames} frames")
-    return Outcome(np.array(errors.data(), int), cpu_seconds)
+    return Outcome([int(count) for count in errors.data()], cpu_seconds)

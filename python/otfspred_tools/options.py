@@ -9,7 +9,7 @@ from typing import TypeVar
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
 
-PREDICTOR_HELP = "gpt2, hold, wiener, burg or a model folder"
+PREDICTOR_HELP = "gpt2, hold, wiener, burg, esprit, sbl, bem or a model folder"
 
 
 def within(kind: type[Number], low: float, high: float) -> Callable[[str], Number]:
@@ -41,6 +41,21 @@ def file_ending(*endings: str) -> Callable[[str], Path]:
 
 
 picture, archive = file_ending(".png", ".pdf", ".svg"), file_ending(".npz")
+
+
+def adder(parser: argparse.ArgumentParser) -> Callable[[str, Callable, object, str], None]:
+    """Adds a flag of some kind, with a default that its help names."""
+
+    def add(flag: str, kind: Callable, default: object, text: str) -> None:
+        parser.add_argument(flag, type=kind, default=default, help=f"{text} (default: {default})")
+
+    return add
+
+
+def add_sweep(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--workers", type=within(int, 1, 1024), help="default: one a core")
+    parser.add_argument("--plot", type=picture, metavar="FILE", help="also draw the result")
+    parser.add_argument("--json", action="store_true", help="print a list of rows")
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:

@@ -114,9 +114,35 @@ def test_predict_takes_gaps_and_a_bare_array(future):
     assert decibels(np.load("out.npz")["h"][0] - future[0], future[0]) < -20
 
 
+def test_evaluate_gives_the_same_json_for_any_number_of_workers(tmp_path):
+    command = ["evaluate", "--scenario=rma-los,hst-sfn", "--speed=100,500", "--snr=25", "--links=6"]
+    command += ["--frames=48", "--horizon=10", "--predictor=gpt2,wiener,burg,bound"]
+    rows = json.loads(otfspred(*command, "--json", "--workers", 1, "--plot", "nmse.svg"))
+    assert rows == json.loads(otfspred(*command, "--json", "--workers", 2))
+    assert len(rows) == 16 and "<svg" in (tmp_path / "nmse.svg").read_text()
+    for gpt2, wiener, burg, bound in zip(*[iter(rows)] * 4, strict=True):
+        assert bound["nmse_db"] < gpt2["nmse_db"] < wiener["nmse_db"]
+        assert gpt2["gain_db"] == pytest.approx(burg["nmse_db"] - gpt2["nmse_db"])
+        assert gpt2["nmse_low"] < gpt2["nmse_db"] < gpt2["nmse_high"]
+        assert gpt2["by_horizon_db"][0] < gpt2["four_frame_db"] < gpt2["by_horizon_db"][9] < 0
+
+
+def test_evaluate_scores_a_file_with_gaps_at_any_scale(future):
+    flags = ["--snr", 25, "--predictor", "gpt2,hold"]
+    clean, _ = json.loads(otfspred("evaluate", "--channel", "h.npz", *flags, "--json"))
+    assert (clean["links"], clean["frames"], clean["terms"]) == (2, 40, 8)
+    tuned = otfspred("evaluate", "--channel", "h.npz", *flags, "--scenario", "hst-single", "--json")
+    assert json.loads(tuned)[0] == clean
+    h = 1e-6 * np.load("h.npz")["h"]
+    h[:, [50, 200]] = np.nan
+    np.savez("gaps.npz", h=h, sample_period=FRAME.period / 8, max_doppler=1389.85)
+    line = otfspred("evaluate", "--channel", "gaps.npz", *flags).splitlines()[6]
+    assert clean["nmse_db"] < -25 and float(line.split()[3]) < -20
+
+
 def test_a_trained_model_runs_in_the_link():
     otfspred("dataset", "-o", "set.npz", "--links", 4, "--scenario", "jakes")
-    assert ChannelFile.read("set.npz").h.shape == (4, 704, 10)
+    assert ChannelFile.read("set.npz").h.shape == (4, 768, 10)
     otfspred("train", "--data", "set.npz", "-o", "my model", "--steps", 3, "--batch", 4)
     flags = ["--receiver", "predicted", "--links", 1, "--frames", 10, "--json"]
     (row,) = json.loads(otfspred("ber", "--predictor", "my model", *flags))
@@ -135,6 +161,15 @@ def test_a_trained_model_runs_in_the_link():
         ("ber --channel h.npz --delay-taps 4", 1, "raise delay_taps"),
         ("ber --channel h.npz --sample-period 0.001", 1, "too coarsely sampled"),
         ("dataset -o set.npz --links 2 --scenario awgn,moon", 1, "unknown scenario 'moon'"),
+        ("dataset -o set.npz --without awgn", 1, "must name one of"),
+        ("train --data h.npz -o model --backbone lstm", 1, "gpt2 or cnn"),
+        ("evaluate --scenario moon", 1, "unknown scenario 'moon'"),
+        ("evaluate --scenario awgn,", 1, "unknown scenario ''"),
+        ("evaluate --max-doppler 5", 1, "--max-doppler describes a channel file"),
+        ("evaluate --predictor nothing", 1, "nor a model folder"),
+        ("evaluate --frames 12 --horizon 10", 1, "too short"),
+        ("evaluate --channel h.npz --predictor bound", 1, "needs a scenario's rays"),
+        ("evaluate --channel h.npz --speed 1,2", 1, "at most one"),
         ("predict h.npz -o out.npy", 2, "must end in .npz"),
         ("predict h.npz -o h.npz", 1, "would replace the input"),
         ("predict h.npz -o out.npz --steps 5000", 1, "steps must be"),

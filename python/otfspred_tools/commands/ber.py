@@ -6,13 +6,11 @@ import json
 from pathlib import Path
 
 from .. import options
-from ..options import listed, picture, within
+from ..options import listed, within
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    def add(flag: str, kind: object, default: object, text: str) -> None:
-        parser.add_argument(flag, type=kind, default=default, help=f"{text} (default: {default})")  # type: ignore[arg-type]
-
+    add = options.adder(parser)
     receivers = "pilot-only,data-aided,predicted,perfect"
     add("--scenario", str, "uma-nlos", "uma-nlos, uma-los, rma-nlos, rma-los, hst-*, jakes, awgn")
     add("--speed", listed(within(float, 0, 10_000)), "500", "km/h, one or a list")
@@ -34,9 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_split(parser, "test")
     parser.add_argument("--channel", type=Path, metavar="FILE", help="replay this, not a scenario")
     parser.add_argument("--rivals", action="store_true", help="add the demo's three alternatives")
-    parser.add_argument("--workers", type=within(int, 1, 1024), help="default: one a core")
-    parser.add_argument("--plot", type=picture, metavar="FILE", help="also draw the result")
-    parser.add_argument("--json", action="store_true", help="print a list of rows")
+    options.add_sweep(parser)
     options.add_file_layout(parser)
 
 
@@ -44,9 +40,10 @@ def run(arguments: argparse.Namespace) -> None:
     from otfspred import Frame
     from otfspred.channels import Link
 
+    from ..ber_report import table
     from ..ber_study import rivals, study
-    from ..link_run import Recording, Setup
-    from ..report import table
+    from ..link_run import Setup
+    from ..recording import Recording
 
     a = arguments
     shared = ("pilot_energy", "pilot_period", "modulation", "delay_taps", "max_speed")
@@ -66,6 +63,6 @@ def run(arguments: argparse.Namespace) -> None:
     rows = study(setups, links, a.frames, recording, a.workers)
     print(json.dumps(rows, indent=1) if a.json else table(rows))
     if a.plot:
-        from ..plots import plot_ber
+        from ..ber_plots import plot_ber
 
         plot_ber(rows, a.plot)

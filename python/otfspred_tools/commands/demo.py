@@ -38,10 +38,10 @@ def run(arguments: argparse.Namespace) -> None:
     from otfspred import Frame
     from otfspred.channels import Link
 
+    from ..ber_plots import plot_ber
+    from ..ber_report import table
     from ..ber_study import RECEIVERS, rivals, study
     from ..link_run import Setup
-    from ..plots import plot_ber
-    from ..report import table
 
     setups = [Setup(Frame(), receiver) for receiver in RECEIVERS] + rivals(Setup(Frame()))
     rows = study(setups, [Link("uma-nlos", index) for index in range(16)], frames=200)

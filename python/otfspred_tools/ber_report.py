@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from .ber_study import Row
+from .text_table import aligned
 
 
 def receiver_name(row: Row) -> str:
@@ -39,6 +40,4 @@ def table(rows: Sequence[Row]) -> str:
         ]
         for row in rows
     ]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    text = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
-    return "\n".join([heading(rows[0]), "", *text])
+    return "\n".join([heading(rows[0]), "", *aligned(lines)])

@@ -4,15 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from otfspred.storage import replacing
-
+from .ber_report import heading, pilot_name, receiver_name
 from .ber_study import RECEIVERS, Row
-from .report import heading, pilot_name, receiver_name
+from .figures import saved_figure
 
 COLOURS = dict(zip(RECEIVERS, ("#d55e00", "#e69f00", "#0072b2", "#555555"), strict=True))
 
@@ -56,11 +53,7 @@ def _by_snr(axes: Axes, rows: Sequence[Row]) -> None:
 
 
 def plot_ber(rows: Sequence[Row], path: Path) -> None:
-    """Against SNR if the rows have several; the file's ending names the format."""
-    with matplotlib.rc_context({"text.parse_math": False, "axes.grid": True, "grid.alpha": 0.3}):
-        figure = Figure((9, 4.5), dpi=120, layout="constrained")
+    """Against SNR if the rows have several."""
+    with saved_figure(path, (9, 4.5), heading(rows[0])) as figure:
         axes = figure.subplots()
         (_by_snr if len({row["snr_db"] for row in rows}) > 1 else _by_receiver)(axes, rows)
-        figure.suptitle(heading(rows[0]))
-    with replacing(path) as stream:
-        figure.savefig(stream, format=path.suffix[1:])

@@ -1,0 +1,67 @@
+"""Trains variants of the network at one small budget, and compares them on the same test links.
+
+Its argument is a folder for the data sets and models. What is already there is not made again.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from otfspred.channels import Link
+from otfspred.predictors import CLASSICAL
+from otfspred_tools.evaluation import Study, evaluate
+from otfspred_tools.nmse_report import FAMILIES, table
+from otfspred_tools.nmse_rows import Row
+
+STEPS, LINKS, HELD_OUT = 2000, 16, "rma-nlos"
+DATA = {"train.npz": [], "held-out.npz": ["--without", HELD_OUT]}
+MODELS = {
+    "reference": ("train.npz", []),
+    "held-out": ("held-out.npz", []),
+    "no-descriptor": ("train.npz", ["--descriptor", "none"]),
+    "snr-descriptor": ("train.npz", ["--descriptor", "snr"]),
+    "cnn": ("train.npz", ["--backbone", "cnn"]),
+    "another-seed": ("train.npz", ["--seed", "2"]),
+}
+TAGS = {"tag 20% low": 0.8, "tag 20% high": 1.2, "no tag": 0.0}
+
+
+def make(output: Path, *arguments: object) -> None:
+    if not (output.is_file() or (output / "config.json").exists()):
+        command = [sys.executable, "-m", "otfspred_tools", *map(str, arguments), "-o", str(output)]
+        subprocess.run(command, check=True, stdout=sys.stderr)
+
+
+def train(folder: Path) -> None:
+    for name, flags in DATA.items():
+        make(folder / name, "dataset", *flags)
+    for name, (data, flags) in MODELS.items():
+        make(folder / name, "train", "--data", folder / data, "--steps", STEPS, *flags)
+
+
+def mean_levels(rows: list[Row]) -> np.ndarray:
+    """Next-frame and 4-frame NMSE in dB, averaged over each family's cells."""
+    families = [[row for row in rows if row["scenario"] in names] for names in FAMILIES.values()]
+    keys = "nmse_db", "four_frame_db"
+    return np.array([np.mean([row[key] for row in cells]) for cells in families for key in keys])
+
+
+def compare(folder: Path) -> None:
+    links = [Link(index=index) for index in range(4 * LINKS)]
+    models = {name: str(folder / name) for name in MODELS if name != "held-out"}
+    studies = {name: Study((model,)) for name, model in (models | {"shipped": "gpt2"}).items()}
+    studies |= {name: Study((models["reference"],), doppler_tag=tag) for name, tag in TAGS.items()}
+    print("NMSE in dB: next frame and 4 frames, for", " and ".join(FAMILIES))
+    for name, study in studies.items():
+        levels = mean_levels(evaluate(study, links[:LINKS]))
+        print(f"| {name} |", " | ".join(f"{level:.2f}" for level in levels), "|", flush=True)
+    rivals = [name for name in CLASSICAL if name != "hold"]
+    print(table(evaluate(Study((str(folder / "held-out"), *rivals)), links, [HELD_OUT])))
+
+
+if __name__ == "__main__":
+    (where,) = map(Path, sys.argv[1:])
+    train(where)
+    compare(where)
