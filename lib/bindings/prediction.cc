@@ -50,6 +50,7 @@ void bind_filter_bank(py::module_& m)
             },
             "samples"_a, "covariance"_a)
         .def("error_power", &filter_bank::error_power, "stream"_a)
+        .def("stirring", &filter_bank::stirring)
         .def("skip", &filter_bank::skip)
         .def(
             "predict",

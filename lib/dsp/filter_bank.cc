@@ -44,6 +44,7 @@ void filter_bank::restart(int index, const Eigen::Ref<const Eigen::VectorXcd>& m
     stream& stream = d_streams.at(index);
     stream.mix = mix;
     stream.caution = model.caution;
+    stream.noise = model.noise;
     stream.next = frames.count;
     stream.filter.kernel().assign(model.correlation, model.rates, frames.count * d_terms);
 
@@ -74,14 +75,21 @@ void filter_bank::restart(int index, const Eigen::Ref<const Eigen::VectorXcd>& m
 innovation filter_bank::observe(const cdouble* samples, const cdouble* covariance)
 {
     innovation sum;
-    for (stream& stream : d_streams)
+    d_stirring = 0;
+    for (stream& stream : d_streams) {
+        gather(stream, samples, covariance);
         if (stream.next) {
-            gather(stream, samples, covariance);
             const innovation one =
                 stream.filter.observe(stream.next++, d_samples.data(), d_covariance.data());
             sum = {sum.observed + one.observed, sum.predicted + one.predicted,
                    sum.cross + one.cross, sum.count + one.count};
+        } else {
+            const auto stated = row_major<cdouble>::Map(d_covariance.data(), d_terms, d_terms);
+            const double due = (stated + stream.filter.predict(0).covariance).trace().real();
+            d_stirring =
+                std::max(d_stirring, d_samples.squaredNorm() / (due + d_terms * stream.noise));
         }
+    }
     return sum;
 }
 

@@ -38,6 +38,9 @@ public:
     innovation observe(const cdouble* samples, const cdouble* covariance);
     void skip();
 
+    /// Of the frame observed last: the most that an idle stream held, over what it should.
+    double stirring() const { return d_stirring; }
+
     /// Writes the mean [tap][Q] and covariance [tap][Q][Q] of the frame `ahead` after the last.
     void predict(int ahead, cdouble* mean, cdouble* covariance);
 
@@ -49,11 +52,13 @@ private:
         wiener_filter filter;
         Eigen::VectorXcd mix;
         double caution = 1;
+        double noise = 0;
         int next = 0; // 0 while idle
     };
     void gather(const stream& stream, const cdouble* samples, const cdouble* covariance);
 
     int d_terms;
+    double d_stirring = 0;
     std::vector<stream> d_streams;
     Eigen::RowVectorXcd d_samples, d_covariance;
 };

@@ -41,6 +41,11 @@ def noise_power(snr: float, taps: int) -> float:
     return float(10 ** (-snr / 10) / taps)
 
 
+def with_noise(frames: Complex, power: float, rng: np.random.Generator) -> Complex:
+    white = rng.standard_normal((*frames.shape, 2)).view(complex)[..., 0]
+    return frames + np.sqrt(power / 2) * white
+
+
 def score(
     predictor: Predictor,
     frames: Complex,
@@ -57,8 +62,7 @@ def score(
     """
     horizon = predictor.sampling.horizon
     energy, whole = energies(frames)
-    white = rng.standard_normal((*frames.shape, 2)).view(complex)[..., 0]
-    estimates = frames + np.sqrt(noise_power(snr, frames.shape[1]) / 2) * white
+    estimates = with_noise(frames, noise_power(snr, frames.shape[1]), rng)
     estimates[~whole] = 0
     starts = range(warm_up, len(frames) - horizon + 1, stride)
 

@@ -46,7 +46,7 @@ def test_the_shipped_weights_beat_random_ones(tmp_path):
     from otfspred.training.network import Architecture, SpectrumNetwork
 
     torch.manual_seed(0)
-    trainer.export(SpectrumNetwork(Architecture()), tmp_path, {})
+    trainer.export(SpectrumNetwork(Architecture()), tmp_path)
     for scenario in ("uma-nlos", "rma-los"):
         assert nmse("gpt2", scenario)[0] < nmse(tmp_path, scenario)[0] - 1
 

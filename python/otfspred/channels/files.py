@@ -76,6 +76,9 @@ class ChannelFile:
     sample_period: float  #: seconds
     max_doppler: Real | None = None  #: [link], Hz
     origin: str | None = None  #: how the channels were made, for a model's card
+    share: Real | None = (
+        None  #: [link], below 1 for a kind that the file holds more often than life
+    )
 
     @classmethod
     def read(
@@ -104,7 +107,8 @@ class ChannelFile:
             if doppler is not None:
                 doppler = np.resize(_quantity(doppler, "max_doppler", (1, len(h))), len(h))
             origin = str(arrays["origin"]) if "origin" in arrays else None
-            return cls(h, _quantity(period, "sample_period", (1,)).item(), doppler, origin)
+            share = _quantity(arrays["share"], "share", (len(h),)) if "share" in arrays else None
+            return cls(h, _quantity(period, "sample_period", (1,)).item(), doppler, origin, share)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
 
@@ -112,6 +116,8 @@ class ChannelFile:
         arrays = {"h": self.h, "sample_period": self.sample_period, **extra}
         if self.max_doppler is not None:
             arrays["max_doppler"] = self.max_doppler
+        if self.share is not None:
+            arrays["share"] = self.share
         if self.origin is not None:
             arrays["origin"] = np.array(self.origin)
         with replacing(path) as stream:

@@ -59,12 +59,15 @@ class Track(NamedTuple):
     events: int  #: after which the track repeats
     reach: float = 0  #: metres that an event lasts to either side
 
-    def rays(self, rng: np.random.Generator, to_event: float | None = None) -> Rays:
-        """From a random position, or from `to_event` metres before a random event."""
+    def start(self, rng: np.random.Generator, to_event: float | None = None) -> float:
+        """A random position, or one `to_event` metres before a random event."""
         start = rng.uniform(0, self.events * self.spacing)
         if to_event is not None:
             start += self.first_event - start % self.spacing - to_event
-        return self.rays_from(start, rng)
+        return start
+
+    def rays(self, rng: np.random.Generator, to_event: float | None = None) -> Rays:
+        return self.rays_from(self.start(rng, to_event), rng)
 
 
 TRACKS = {

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..arrays import Mask, Real
 from . import features, model_folder
-from .base import Sampling
+from .base import Prediction, Sampling
+from .calibration import NEAR, Calibration, Situation, factor
 from .past import Past
-from .spectral import SpectralPredictor, Spectrum
+from .spectral import Fit, SpectralPredictor, Spectrum
 
 #: Of a stream's power, the least that its spectrum must hold.
 LEAST_POWER = 0.2
@@ -35,6 +36,8 @@ class ExportedNetwork:
 class Gpt2(SpectralPredictor):
     def __init__(self, sampling: Sampling, folder: Path = model_folder.SHIPPED) -> None:
         self._network = ExportedNetwork(folder)
+        self._calibration = Calibration.read(folder)
+        self.situation: Situation | None = None
         super().__init__(sampling)
 
     def spectrum(self, past: Past, streams: Mask, lags: int) -> Spectrum:
@@ -44,3 +47,18 @@ class Gpt2(SpectralPredictor):
         least = LEAST_POWER * past.signal_power[streams] / spectrum.sum(1).mean(1)
         correlation = axis.correlation(spectrum * np.maximum(power, least)[:, None, None], lags)
         return Spectrum(correlation, axis.rates, noise * power, caution)
+
+    def renewed(self, fit: Fit) -> None:
+        self.situation = now = Situation.of(fit)
+        self._near, self._far = np.exp(self._calibration.log_factors(now.clues))
+        self._risk = (
+            np.exp(self._calibration.log_risk(now.clues)) * now.doppler * now.power[:, None]
+        )
+
+    def predict(self, ahead: int = 1) -> Prediction:
+        samples, covariance = super().predict(ahead)
+        if self._fitted_at is not None:
+            terms = self.sampling.terms
+            covariance *= factor(self._near, self._far, max(ahead * terms, NEAR))
+            covariance.reshape(-1, terms**2)[:, :: terms + 1] += ahead * terms * self._risk
+        return Prediction(samples, covariance)

@@ -1,4 +1,4 @@
-"""A trained model on disk: `config.json`, `model.safetensors`, the export and a card."""
+"""A trained model on disk: `config.json`, the weights, their export, a calibration, a card."""
 
 import hashlib
 import json
@@ -10,6 +10,7 @@ from .features import FEATURE_SET
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS, EXPORT, CARD = "config.json", "model.safetensors", "model.onnx", "README.md"
+CALIBRATION = "calibration.json"
 SHIPPED = Path(__file__).parent.parent / "models" / "gpt2"
 
 

@@ -96,7 +96,7 @@ class Past:
         if self.stated_noise is None:
             return np.broadcast_to(self.known.astype(float), self.samples.shape)
         noise = self.stated_noise + 1e-300
-        usual = _ranked(noise[:, self.known], 0.5)
+        usual = _ranked(noise[:, self.stated_noise.any(0)], 0.5)
         return np.minimum(1, 2 * usual[:, None] / noise) * self.known
 
     @cached_property

@@ -40,8 +40,18 @@ class Spectrum(NamedTuple):
     caution: Real  #: [stream], a factor on the filter's own error covariance
 
     @classmethod
-    def stationary(cls, correlation: Complex, noise: Real) -> "Spectrum":
+    def stationary(cls, correlation: np.ndarray, noise: Real) -> "Spectrum":
         return cls(correlation[:, None].astype(complex), np.zeros(1), noise, np.ones(len(noise)))
+
+
+class Fit(NamedTuple):
+    """What the filters were last started from."""
+
+    taps: Past
+    streams: Past
+    own: Mask  #: [stream], those with a spectrum of their own
+    filtered: Mask  #: [stream], those that are not predicted as zero
+    errors: Real  #: [stream], the error power that the filters expect of the next frame
 
 
 def jakes(doppler: float, lags: int) -> Real:
@@ -87,6 +97,9 @@ class SpectralPredictor(Predictor):
     @abstractmethod
     def spectrum(self, past: Past, streams: Mask, lags: int) -> Spectrum:
         """The chosen streams' spectrum, as so many lags of its autocorrelation."""
+
+    def renewed(self, fit: Fit) -> None:
+        """Hears of each new start of the filters."""
 
     def reset(self) -> None:
         self._history.keep(0)
@@ -138,7 +151,7 @@ class SpectralPredictor(Predictor):
         elif misfit > max(BREAK_MISFIT * count, BREAK_SHARE * observed):
             self._broken = True
         else:
-            return misfit <= RENEW_MISFIT * count
+            return misfit <= RENEW_MISFIT * count and self._filters.stirring() <= BREAK_MISFIT
         history.keep(1)
         self._error = 0.0
         return False
@@ -153,7 +166,7 @@ class SpectralPredictor(Predictor):
         filtered = visible(past) | (count < LEAST_TO_UNMIX)
         relevant = _jakes_error(past) >= RELEVANT * self._error * past.power.sum()
         relevant |= power == power.max()
-        own = visible(past) & relevant & (count >= LEAST)
+        own = visible(past) & relevant & (count >= LEAST and not self._broken)
         gap = len(past.known) - past.end  # the windows reach back from before it
         windows = np.where(own, self._window, self._short_window) + gap // self.sampling.terms
         windows[~filtered] = 0
@@ -165,6 +178,8 @@ class SpectralPredictor(Predictor):
                     frames = self._history.latest(windows[stream])
                     self._filters.restart(stream, mix[stream], *model, *frames)
         self._fitted_at = self._history.count
-        self._error = self._filters.error_power(int(np.argmax(power))) / past.power.sum()
+        errors = np.array([self._filters.error_power(stream) for stream in range(len(mix))])
+        self._error = errors[np.argmax(power)] / past.power.sum()
+        self.renewed(Fit(taps, past, own, filtered, errors))
         spacing = min(BASE_SPACING + SPACING * int(own.sum()), LONGEST_SPACING)
         self._refresh = max(spacing // self.sampling.terms, 1)

@@ -27,8 +27,8 @@ was trained on the channels below alone, with no language pretraining. Check it 
 | Seed | {training["seed"]} |
 | Training | {training["steps"]:,} steps of {training["batch"]} streams, at a learning rate of up \
 to {training["learning_rate"]:g} |
-| Compute | {compute["seconds"] / 60:.1f} minutes; device {compute["device"]}, \
-threads {compute["threads"]} |
+| Compute | {compute["seconds"] / 60:.1f} minutes before the calibration; \
+device {compute["device"]}, threads {compute["threads"]} |
 
 The data's origin:
 

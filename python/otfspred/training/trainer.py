@@ -4,6 +4,7 @@ import hashlib
 import json
 import logging
 import math
+import tempfile
 import time
 import warnings
 from collections.abc import Callable
@@ -18,7 +19,9 @@ from threadpoolctl import threadpool_limits
 
 from ..channels import ChannelFile
 from ..predictors import features, model_folder
+from ..predictors.calibration import Calibration
 from ..storage import replacing
+from .calibrate import calibrate
 from .card import card
 from .examples import draw_batch
 from .loss import prediction_loss
@@ -27,6 +30,8 @@ from .optimizer import Optimizer
 
 CHECKPOINT = "checkpoint.safetensors"
 CHECKPOINT_STEPS = 200
+#: Keeps the calibration to about a tenth of the training's time.
+STEPS_PER_CALIBRATION_LINK = 7
 
 
 @dataclass(frozen=True)
@@ -40,8 +45,8 @@ class Recipe:
     network: Architecture = field(default_factory=Architecture)
 
 
-def export(network: SpectrumNetwork, folder: Path, training: dict[str, Any]) -> None:
-    """Writes the model folder."""
+def export(network: SpectrumNetwork, folder: Path) -> dict[str, bytes]:
+    """Writes a model folder that is not calibrated, and returns its files."""
     network = network.cpu().eval()
     shapes = (features.SPECTRA, features.BINS), (features.DESCRIPTOR_SIZE,), ()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -64,13 +69,26 @@ def export(network: SpectrumNetwork, folder: Path, training: dict[str, Any]) -> 
     files = {
         model_folder.WEIGHTS: safetensors.torch.save(network.state_dict()),
         model_folder.EXPORT: exported.SerializeToString(),
+        model_folder.CALIBRATION: Calibration().as_bytes(),
     }
-    parameters = sum(tensor.numel() for tensor in network.parameters())
+    model_folder.write(folder, {"network": asdict(network.architecture)}, files)
+    return files
+
+
+def finish(
+    network: SpectrumNetwork, data: ChannelFile, folder: Path, training: dict[str, Any]
+) -> None:
+    """Calibrates a trained network, and writes its model folder."""
+    links = training["steps"] // STEPS_PER_CALIBRATION_LINK + 1
+    with tempfile.TemporaryDirectory() as draft:
+        files = export(network, Path(draft))
+        calibration = calibrate(data, Path(draft), links, training["seed"])
+    files[model_folder.CALIBRATION] = calibration.as_bytes()
     config = {"network": asdict(network.architecture), "training": training}
     model_folder.write(folder, config, files)
-    if training:
-        with replacing(folder / model_folder.CARD) as stream:
-            stream.write(card(network.architecture, parameters, training).encode())
+    parameters = sum(tensor.numel() for tensor in network.parameters())
+    with replacing(folder / model_folder.CARD) as stream:
+        stream.write(card(network.architecture, parameters, training).encode())
 
 
 def load(folder: Path) -> SpectrumNetwork:
@@ -164,5 +182,5 @@ def _train(
         progress(run.step, loss.item())
     compute = {"device": device.type, "threads": torch.get_num_threads(), "seconds": run.seconds}
     del training["network"]
-    export(network, folder, {**training, "compute": compute})
+    finish(network, data, folder, {**training, "compute": compute})
     checkpoint.unlink(missing_ok=True)
