@@ -20,6 +20,8 @@ BASE_SPACING, SPACING, LONGEST_SPACING = 16, 32, 160
 RENEW_MISFIT, BREAK_MISFIT = 4.0, 12.0
 #: Share of a frame's whitened power that a break, or a step in gain, leaves unexplained.
 BREAK_SHARE = 0.1
+#: A frame with a break in it predicts so many times worse than its spectrum says.
+AFTER_BREAK = 3.5
 #: The log-likelihood by which a step in gain must explain a frame better.
 STEP_EVIDENCE = 30.0
 #: A stream needs its own spectrum if its Jakes error would be this share of the strongest one's.
@@ -173,6 +175,7 @@ class SpectralPredictor(Predictor):
         for streams, estimate in ((own, self.spectrum), (~own, jakes_spectrum)):
             if streams.any():
                 correlation, rates, noise, caution = estimate(past, streams, self._lags + gap)
+                caution = caution * (AFTER_BREAK if self._broken else 1)
                 for row, stream in enumerate(np.flatnonzero(streams).tolist()):
                     model = correlation[row], rates, noise[row], caution[row]
                     frames = self._history.latest(windows[stream])

@@ -18,8 +18,9 @@ from .examples import FUTURE, TERMS
 HORIZON, MOST_FRAMES = FUTURE // TERMS, 96
 #: An error so many times the expected one comes from a break.
 BREAK = 100
-#: Frames of a link before breaks count: until then, such errors come from knowing too little.
-SETTLED = 12
+#: Breaks count after so many frames, and below so many cycles a sample. Otherwise such errors
+#: come from knowing too little.
+SETTLED, FASTEST = 12, 0.25
 STEPS = 400
 
 
@@ -56,7 +57,7 @@ def _follow(
                     ahead * TERMS * now.doppler,
                     np.einsum("lii->", covariance).real / scale,
                     np.vdot(error, error).real / scale,
-                    weight * (frame >= SETTLED),
+                    weight * (frame >= SETTLED and now.doppler < FASTEST),
                 )
 
 
@@ -113,8 +114,8 @@ def fit(errors: Errors, rng: np.random.Generator) -> Calibration:
         level = factor(near, far, rows.ahead)
         return (level - ratio * level.log())[~broken].sum()
 
-    # Against the decay, a usual break counts as one.
-    breaks = rows.weight[broken & (rows.weight > 0)]
+    # Against the decay, a usual loss of the whole channel counts as one.
+    breaks = rows.weight[broken & (rows.actual > 0.3) & (rows.weight > 0)]
     weight = rows.weight / (breaks.median() if len(breaks) else 1)
 
     def rare(weights: Regression) -> torch.Tensor:
@@ -123,7 +124,7 @@ def fit(errors: Errors, rng: np.random.Generator) -> Calibration:
 
     neutral = Calibration()
     return Calibration(
-        _fitted(neutral.factors, usual, 10, rng), _fitted(neutral.risk, rare, 2, rng)
+        _fitted(neutral.factors, usual, 10, rng), _fitted(neutral.risk, rare, 1, rng)
     )
 
 
