@@ -110,7 +110,7 @@ class Calibration(NamedTuple):
 
     def log_risk(self, clues: Array) -> Array:
         """The share of the power that each wavelength ahead is expected to lose to a break."""
-        return 18 * _squashed(self.risk(clues)[..., 0] / 4) - 22
+        return 24 * _squashed(self.risk(clues)[..., 0] / 4) - 22
 
 
 def factor(near: Array, far: Array, ahead: Array) -> Array:

@@ -107,6 +107,7 @@ class SpectralPredictor(Predictor):
         self._history.keep(0)
         self._fitted_at: int | None = None
         self._broken = False
+        self._steady = np.inf  # frames since a path appeared in a silent stream
         self._error = 0.0  # the strongest stream's expected error, over the channel's power
 
     def observe(
@@ -114,13 +115,14 @@ class SpectralPredictor(Predictor):
     ) -> None:
         history = self._history
         known = history.append(samples, covariance)
+        self._steady += 1
         if self._fitted_at is not None:
             if not known:
                 self._filters.skip()
             elif not self._continues():
                 self._fitted_at = None
         # A young history changes quickly, so its spectrum is renewed more often.
-        interval = min(history.count // 4, self._refresh)
+        interval = min(history.count // 4, self._refresh, self._steady / 2)
         if self._fitted_at is None or history.count - self._fitted_at >= interval:
             self._fit(self.sampling.normalised(max_doppler))
 
@@ -152,8 +154,11 @@ class SpectralPredictor(Predictor):
             return False
         elif misfit > max(BREAK_MISFIT * count, BREAK_SHARE * observed):
             self._broken = True
+        elif self._filters.stirring() > BREAK_MISFIT:
+            self._steady = 0
+            return False
         else:
-            return misfit <= RENEW_MISFIT * count and self._filters.stirring() <= BREAK_MISFIT
+            return misfit <= RENEW_MISFIT * count
         history.keep(1)
         self._error = 0.0
         return False
@@ -170,7 +175,9 @@ class SpectralPredictor(Predictor):
         relevant |= power == power.max()
         own = visible(past) & relevant & (count >= LEAST and not self._broken)
         gap = len(past.known) - past.end  # the windows reach back from before it
-        windows = np.where(own, self._window, self._short_window) + gap // self.sampling.terms
+        windows = np.where(own, self._window, self._short_window)
+        # A filter that reached back past a new path's onset would take the path for noise.
+        windows = np.minimum(windows, max(self._steady, 1)).astype(int) + gap // self.sampling.terms
         windows[~filtered] = 0
         for streams, estimate in ((own, self.spectrum), (~own, jakes_spectrum)):
             if streams.any():
