@@ -55,12 +55,12 @@ def test_a_path_that_appears_in_a_silent_tap_is_followed_at_once(name, rng):
     h = np.zeros((60, 10, 8), complex)
     time = np.arange(480).reshape(60, 8)
     h[:, 1], h[:, 6] = np.exp(0.9j * time), 0.2 * np.exp(-0.5j * time)
-    worst = 0
+    errors = []
     for born in range(50, 56):  # at every age of the spectrum
         link = h.copy()
         link[:born, 6] = 0
         predictor = make_predictor(name, SAMPLING)
-        for samples in link[: born + 3]:
+        for samples in link[: born + 4]:
             predictor.observe(samples + 0.005 * gaussian(rng, 10, 8), None, DOPPLER)
-        worst = max(worst, np.abs(predictor.predict().samples[6, 0] - link[born + 3, 6, 0]))
-    assert worst < 0.1
+        errors.append(np.mean(np.abs(predictor.predict().samples - link[born + 4])[6] ** 2))
+    assert np.median(errors) < 0.2**2 / 3

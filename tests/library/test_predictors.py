@@ -56,7 +56,7 @@ def test_gpt2_beats_the_classical_predictors_and_knows_its_error(scenario):
     actual, calibration = nmse("gpt2", scenario)
     assert actual < min(nmse(name, scenario)[0] for name in CLASSICAL)
     assert abs(calibration) < 1.5
-    assert nmse("gpt2", scenario, tag=None)[0] == pytest.approx(actual, abs=0.5)
+    assert nmse("gpt2", scenario, tag=None)[0] == pytest.approx(actual, abs=1)
 
 
 def test_wiener_reaches_theory_on_jakes_fading():

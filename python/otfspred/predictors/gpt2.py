@@ -50,7 +50,8 @@ class Gpt2(SpectralPredictor):
 
     def renewed(self, fit: Fit) -> None:
         self.situation = now = Situation.of(fit)
-        self._near, self._far = np.exp(self._calibration.log_factors(now.clues))
+        fitted_for = fit.streams.known.size >= NEAR  # it has never seen a shorter history
+        self._near, self._far = np.exp(fitted_for * self._calibration.log_factors(now.clues))
         self._risk = (
             np.exp(self._calibration.log_risk(now.clues)) * now.doppler * now.power[:, None]
         )
