@@ -18,7 +18,7 @@ parameters:
 -   id: rounds
     label: Rounds
     dtype: int
-    default: '5'
+    default: '24'
 -   id: horizon
     label: Horizon (frames)
     dtype: int
@@ -82,6 +82,9 @@ outputs:
     domain: message
     optional: true
     hide: ${ receiver == 'perfect' }
+-   id: health
+    domain: message
+    optional: true
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
@@ -110,7 +113,7 @@ documentation: |-
     - Data aided: that, refined from this frame's soft decisions.
     - Predicted: the same, starting from a predicted prior.
     - Perfect CSI: the CSI input, taken as true.
-    Rounds: the most detection passes in a frame, 1 to 100.
+    Rounds: the most detection passes in a frame, 1 to 100. A frame stops once it has converged.
     Horizon: must equal that of the CSI Predictor and of CSI Feedback. So many priors are \
     ignored after lost samples.
     Outputs: every port shown must be connected; give an unwanted one a Null Sink.
@@ -126,6 +129,8 @@ documentation: |-
     Output refined: the channel after the last round, one vector of frame.csi_length a frame.
     Message csi: what each frame says about the channel. It closes the loop Equalizer -> CSI \
     Feedback -> CSI Predictor -> Equalizer.
+    Message health: a dictionary a frame with frame, lock, rounds, the Doppler, the SNR and, if \
+    there was a prior, prediction_error (dB). All but frame are also tags on every output.
 
     Tags: the maximum Doppler (Hz) and the SNR (dB) are estimated, unless the input is tagged \
     with them under the two keys; such a tag holds until the next. Every output frame is tagged \

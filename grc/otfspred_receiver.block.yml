@@ -29,7 +29,7 @@ parameters:
 -   id: rounds
     label: Rounds
     dtype: int
-    default: '5'
+    default: '24'
 -   id: horizon
     label: Horizon (frames)
     dtype: int
@@ -74,6 +74,9 @@ outputs:
     dtype: complex
     vlen: ${ frame.csi_length }
     optional: true
+-   id: health
+    domain: message
+    optional: true
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
@@ -104,7 +107,7 @@ documentation: |-
     - Data aided: that, refined from this frame's soft decisions.
     - Predicted: the same, starting from a predicted prior.
     - Perfect CSI: the CSI input, taken as true.
-    Rounds: the most detection passes in a frame, 1 to 100.
+    Rounds: the most detection passes in a frame, 1 to 100. A frame stops once it has converged.
     Predictor: GPT-2 is a small GPT-2 (2 layers, width 64) trained on channels alone, with no \
     language pretraining. See CSI Predictor for the others.
     Horizon: how many frames ahead the loop predicts.
@@ -116,6 +119,8 @@ documentation: |-
     Output sym: the equalized data symbols, frame.symbols a frame.
     Output refined: the channel after the last round, one vector of frame.csi_length a frame.
     Any output may be left open.
+    Message health: a dictionary a frame with frame, lock, rounds, the Doppler, the SNR and, if \
+    there was a prior, prediction_error (dB). All but frame are also tags on every output.
 
     Tags: the maximum Doppler (Hz) and the SNR (dB) are estimated, unless the input is tagged \
     with them under the two keys; such a tag holds until the next. Every output frame is tagged \

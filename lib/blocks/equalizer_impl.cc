@@ -5,6 +5,8 @@
 #include "receiver_block.h"
 #include "require.h"
 
+#include <atomic>
+
 namespace gr::otfspred {
 
 class equalizer_impl : public equalizer, public receiver_block
@@ -26,7 +28,10 @@ public:
     {
         dsp::require(horizon >= 0, "horizon must be 0 or more, not ", horizon);
         message_port_register_out(csi_message::port());
+        message_port_register_out(d_health_port);
     }
+
+    uint64_t total_rounds() const override { return d_total_rounds; }
 
     bool check_topology(int inputs, int outputs) override
     {
@@ -43,6 +48,7 @@ private:
     {
         receiver_block::reset();
         d_stale_priors = 0;
+        d_total_rounds = 0;
     }
 
     bool process(uint64_t index, bool after_gap) override
@@ -62,6 +68,7 @@ private:
             d_receiver.write_channel(refined);
         write_link_tags();
         publish();
+        report_health(index);
         return true;
     }
 
@@ -76,6 +83,26 @@ private:
                          pmt::cons(notes, pmt::init_c32vector(d_csi.size(), d_csi)));
     }
 
+    void report_health(uint64_t index)
+    {
+        const dsp::link_health& health = d_receiver.health();
+        d_total_rounds += health.rounds;
+        const size_t first = d_tags.size() - link_tags;
+        d_tags.push_back(frame_tag(d_lock_key, pmt::from_bool(health.lock)));
+        d_tags.push_back(frame_tag(d_rounds_key, pmt::from_long(health.rounds)));
+        if (const auto error = health.prediction_error)
+            d_tags.push_back(frame_tag(d_error_key, pmt::from_double(10 * std::log10(*error))));
+
+        pmt::pmt_t report = pmt::dict_add(pmt::make_dict(), d_frame_key, pmt::from_uint64(index));
+        for (size_t at = first; at < d_tags.size(); ++at)
+            report = pmt::dict_add(report, d_tags[at].key, d_tags[at].value);
+        message_port_pub(d_health_port, report);
+    }
+
+    const pmt::pmt_t d_health_port = pmt::mp("health"), d_frame_key = pmt::mp("frame"),
+                     d_lock_key = pmt::mp("lock"), d_rounds_key = pmt::mp("rounds"),
+                     d_error_key = pmt::mp("prediction_error");
+    std::atomic<uint64_t> d_total_rounds = 0;
     const receiver_kind d_kind;
     const int d_horizon;
     int d_stale_priors = 0;

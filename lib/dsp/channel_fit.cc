@@ -58,12 +58,31 @@ double channel_fit::refine(const grid& received, const slot_belief& sent, float 
 
     d_channel.explain(received, sent.mean);
     d_channel.weigh_for_estimation(sent, noise);
+    d_agreement = 0;
     for (int tap : d_order) {
         d_channel.measure(tap, sent.mean, 0, d_evidence[tap]);
-        d_priors[tap].join(d_evidence[tap], d_posterior);
+        d_agreement += d_priors[tap].join(d_evidence[tap], d_posterior);
         d_channel.set(tap, d_posterior, &sent.mean);
     }
     return d_channel.misfit() / d_samples;
+}
+
+cdouble channel_fit::best_turn() const
+{
+    const double re = d_agreement.real(), im = d_agreement.imag();
+    return std::abs(re) >= std::abs(im) ? cdouble(re < 0 ? -1 : 1) : cdouble(0, im < 0 ? 1 : -1);
+}
+
+double channel_fit::turn_margin() const
+{
+    return 2 * std::abs(std::abs(d_agreement.real()) - std::abs(d_agreement.imag()));
+}
+
+void channel_fit::turn(cdouble factor)
+{
+    for (tap_evidence& evidence : d_evidence)
+        evidence.pull *= factor;
+    join();
 }
 
 void channel_fit::without_prior(int tap, double variance, tap_belief& estimate)

@@ -14,6 +14,7 @@ public:
     explicit channel_fit(const frame& frame);
 
     slot_channel& channel() { return d_channel; }
+    const slot_channel& channel() const { return d_channel; }
 
     /// False if a covariance is not positive semi-definite.
     bool set_prior(const channel_belief& prior);
@@ -30,11 +31,21 @@ public:
     /// Measures and joins with the whole frame. Returns the residual's power over the expected.
     double refine(const grid& received, const slot_belief& sent, float noise);
 
+    /// The multiple of a quarter turn that best brings the last refinement to the prior.
+    cdouble best_turn() const;
+
+    /// The nats by which that turn beats the next best.
+    double turn_margin() const;
+
+    /// Turns the last measurement, and joins it anew.
+    void turn(cdouble factor);
+
     /// The last measurement of a tap under a white prior instead. Spends the tap's prior.
     void without_prior(int tap, double variance, tap_belief& estimate);
 
 private:
     int d_pilot_row, d_samples;
+    cdouble d_agreement = 0;
     slot_channel d_channel;
     tap_belief d_posterior;
     std::vector<tap_prior> d_priors;

@@ -76,6 +76,22 @@ Eigen::MatrixXcd doppler_transform(int terms)
     return transform;
 }
 
+double mean_power(const channel_belief& belief)
+{
+    double sum = 0;
+    for (const tap_belief& tap : belief)
+        sum += tap.mean.cwiseAbs2().mean();
+    return sum;
+}
+
+double error_power(const channel_belief& belief)
+{
+    double sum = 0;
+    for (const tap_belief& tap : belief)
+        sum += tap.covariance.diagonal().real().mean();
+    return sum;
+}
+
 csi_codec::csi_codec(int terms)
     : d_forward(doppler_transform(terms)), d_inverse(d_forward.adjoint() * terms)
 {

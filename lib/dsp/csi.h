@@ -35,6 +35,10 @@ struct tap_belief {
 };
 using channel_belief = std::vector<tap_belief>;
 
+/// The power of a belief's mean, and of its error, summed over the taps.
+double mean_power(const channel_belief& belief);
+double error_power(const channel_belief& belief);
+
 /// Converts between beliefs and port items: CSI [L][Q] and covariance [L][Q][Q].
 class csi_codec
 {

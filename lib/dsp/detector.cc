@@ -9,8 +9,11 @@ namespace {
 
 /// Below this, the gain of a solve would be lost in single-precision rounding.
 constexpr float least_variance = 1e-4f;
-/// Share of a new message that is taken. Best for every receiver on validation links.
-constexpr float damping = 0.85f;
+/// Shares of a new message that are taken. Best for every receiver on validation links.
+constexpr float second_step = 0.85f, least_step = 0.4f;
+/// Over many passes the messages confirm each other. After so many, the symbols' error is twice
+/// the variance that they state, on validation links.
+constexpr float self_confirming = 16;
 
 } // namespace
 
@@ -23,7 +26,11 @@ detector::detector(const frame& frame)
       d_guess(d_fft.data()),
       d_seen(d_guess),
       d_mean(d_guess),
+      d_last_mean(d_guess),
+      d_move(d_guess),
+      d_last_move(d_guess),
       d_guess_variance(frame.data_rows()),
+      d_new_variance(frame.data_rows()),
       d_seen_variance(frame.data_rows()),
       d_row_doubt(frame.data_rows()),
       d_sent_variance(Eigen::ArrayXf::Zero(frame.pilot_row() + 1)),
@@ -36,6 +43,8 @@ void detector::start(uint64_t index)
     d_index = index;
     d_passes = 0;
     d_guess.clear();
+    d_mean.clear();
+    d_change = 1;
     d_guess_variance.setOnes();
     d_row_doubt.setOnes();
     build_slots();
@@ -55,6 +64,16 @@ void detector::pass(const grid& received, slot_channel& channel, float noise)
     renew_guess();
     build_slots();
     ++d_passes;
+}
+
+void detector::turn(cfloat factor)
+{
+    for (grid* symbols : {&d_guess, &d_seen, &d_mean, &d_move}) {
+        d_variance = factor.real() * symbols->re - factor.imag() * symbols->im;
+        symbols->im = factor.real() * symbols->im + factor.imag() * symbols->re;
+        symbols->re = d_variance;
+    }
+    build_slots();
 }
 
 void detector::solve_slots(const grid& received, slot_channel& channel, float noise)
@@ -81,12 +100,16 @@ void detector::decide_symbols()
     // When one faded slot rules a row's noise, its power strays far from the expected one. An EM
     // step follows it, with the expected power counting as much as half a row of 16.
     const int columns = d_frame.doppler_bins();
+    std::swap(d_mean, d_last_mean);
     d_qam.denoise(d_seen, d_seen_variance, d_mean, d_variance);
     d_variance += (d_seen.re - d_mean.re).square() + (d_seen.im - d_mean.im).square();
     d_seen_variance =
         (8 * d_seen_variance + d_variance.leftCols(columns).rowwise().sum()) / (8 + columns);
     d_qam.denoise(d_seen, d_seen_variance, d_mean, d_variance);
     d_row_doubt = d_variance.leftCols(columns).rowwise().mean();
+    d_change = ((d_mean.re - d_last_mean.re).square() + (d_mean.im - d_last_mean.im).square())
+                   .leftCols(columns)
+                   .mean();
 }
 
 void detector::renew_guess()
@@ -95,30 +118,48 @@ void detector::renew_guess()
     // measure that slope alone, so it is drawn towards the frame's.
     const int columns = d_frame.doppler_bins();
     const float usual = (d_row_doubt / d_seen_variance).mean();
-    const float step = d_passes ? damping : 1;
+    std::swap(d_move, d_last_move);
     for (int row = 0; row < d_seen.rows(); ++row) {
         const float own = d_row_doubt[row] / d_seen_variance[row];
         const float slope = std::min((own + usual) / 2, 0.9f);
-        const auto renew = [&](plane& guess, const plane& mean, const plane& seen) {
-            const auto extrinsic = (mean.row(row) - slope * seen.row(row)) / (1 - slope);
-            guess.row(row).head(columns) += step * (extrinsic - guess.row(row)).head(columns);
+        const auto move = [&](plane grid::* part) {
+            const auto extrinsic =
+                ((d_mean.*part).row(row) - slope * (d_seen.*part).row(row)) / (1 - slope);
+            (d_move.*part).row(row).head(columns) =
+                (extrinsic - (d_guess.*part).row(row)).head(columns);
         };
-        renew(d_guess.re, d_mean.re, d_seen.re);
-        renew(d_guess.im, d_mean.im, d_seen.im);
+        move(&grid::re);
+        move(&grid::im);
 
         const float error = 0.8f * own + 0.2f * usual;
         const float left = error + slope * (slope - 2 * std::min(error, slope));
-        const float variance = std::clamp(d_seen_variance[row] * left / (1 - slope) / (1 - slope),
-                                          least_variance, 1.0f);
-        const float spread =
-            step * std::sqrt(variance) + (1 - step) * std::sqrt(d_guess_variance[row]);
-        d_guess_variance[row] = spread * spread;
+        d_new_variance[row] = std::clamp(d_seen_variance[row] * left / (1 - slope) / (1 - slope),
+                                         least_variance, 1.0f);
     }
+    choose_step();
+    d_guess.re += d_step * d_move.re;
+    d_guess.im += d_step * d_move.im;
+    d_guess_variance =
+        (d_step * d_new_variance.sqrt() + (1 - d_step) * d_guess_variance.sqrt()).square();
+}
+
+void detector::choose_step()
+{
+    if (d_passes < 2) {
+        d_step = d_passes ? second_step : 1;
+        return;
+    }
+    // A move that undoes the last one shortens the step, and one that goes on lengthens it.
+    const auto dot = [](const grid& a, const grid& b) { return (a.re * b.re + a.im * b.im).sum(); };
+    const float cosine = dot(d_move, d_last_move) /
+                         std::sqrt(dot(d_move, d_move) * dot(d_last_move, d_last_move) + 1e-30f);
+    d_step = std::clamp(d_step * (1 + cosine / 2), least_step, 1.0f);
 }
 
 void detector::write(float* llr, cfloat* symbols) const
 {
-    d_qam.demap(d_seen, d_seen_variance, d_frame.doppler_bins(), llr);
+    const float excess = std::pow(std::min(d_passes / self_confirming, 1.5f), 2);
+    d_qam.demap(d_seen, d_seen_variance * (1 + excess), d_frame.doppler_bins(), llr);
     if (symbols)
         flatten(d_seen, d_frame.doppler_bins(), symbols);
 }

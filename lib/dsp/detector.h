@@ -20,11 +20,17 @@ public:
     /// One pass: solves the slots under the channel, then tells them what the symbols imply.
     void pass(const grid& received, slot_channel& channel, float noise);
 
+    /// Turns every symbol by a multiple of a quarter turn, which maps the alphabet on itself.
+    void turn(cfloat factor);
+
     /// What the symbols' alphabet says about the slots. Its error is independent of the noise.
     slot_belief sent() const { return {*d_sent, d_sent_variance}; }
 
     /// The symbols' mean posterior variance.
     float doubt() const { return d_row_doubt.mean(); }
+
+    /// The mean square of the last pass's change to the symbols' posterior means.
+    float change() const { return d_change; }
 
     /// The last pass's LLRs and, unless null, its equalized symbols.
     void write(float* llr, cfloat* symbols) const;
@@ -33,19 +39,21 @@ private:
     void solve_slots(const grid& received, slot_channel& channel, float noise);
     void decide_symbols();
     void renew_guess();
+    void choose_step();
     void build_slots();
 
     frame d_frame;
     uint64_t d_index = 0;
     int d_passes = 0;
+    float d_change = 0, d_step = 1;
     qam d_qam;
     slot_lmmse d_lmmse;
     slot_builder d_builder;
     row_fft d_fft;
     const grid* d_sent = nullptr;
     // The messages to the slots (guess) and to the symbols (seen), at unit symbol energy.
-    grid d_guess, d_seen, d_mean;
-    Eigen::ArrayXf d_guess_variance, d_seen_variance, d_row_doubt, d_sent_variance;
+    grid d_guess, d_seen, d_mean, d_last_mean, d_move, d_last_move;
+    Eigen::ArrayXf d_guess_variance, d_new_variance, d_seen_variance, d_row_doubt, d_sent_variance;
     plane d_variance;
 };
 

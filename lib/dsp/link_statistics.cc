@@ -20,10 +20,13 @@ link_statistics::link_statistics(const frame& frame)
       d_row(frame.doppler_bins()),
       d_noise(frame.doppler_bins() - frame.doppler_terms()),
       d_tap_power(frame.delay_taps()),
+      d_pilot_power(frame.delay_taps()),
       d_estimator(frame.delay_taps()),
       d_samples(frame.delay_taps(), frame.doppler_terms()),
       d_shape(frame.doppler_terms(), frame.doppler_terms()),
-      d_fading(frame.delay_taps(), tap_belief(frame.doppler_terms()))
+      d_widest_shape(jakes(frame.max_doppler())),
+      d_fading(frame.delay_taps(), tap_belief(frame.doppler_terms())),
+      d_any_fading(d_fading)
 {
     const int slots = frame.doppler_bins();
     const Eigen::ArrayXd turns = Eigen::ArrayXd::LinSpaced(slots, 0, slots - 1) / slots;
@@ -40,9 +43,15 @@ link_statistics::link_statistics(const frame& frame)
 
 void link_statistics::reset()
 {
-    given_doppler = given_snr = d_doppler = std::nullopt;
+    given_doppler = given_snr = std::nullopt;
     d_noise.reset();
     d_mean_power = d_snr = {};
+    forget_channel();
+}
+
+void link_statistics::forget_channel()
+{
+    d_doppler.reset();
     d_taps.assign(d_frame.delay_taps(), {});
     d_estimator.reset();
     d_frames = d_estimates_too_fast = 0;
@@ -73,8 +82,10 @@ void link_statistics::read_pilot(const grid& received, uint64_t index)
         d_projection.noalias() = d_pilot_space[tap] * d_row;
         const double inside = d_projection.squaredNorm();
         stray = std::max(d_row.squaredNorm() - inside, 0.0) / (slots - terms);
-        if (pilot > 0)
+        if (pilot > 0) {
             add_tap_power(tap, inside / pilot, stray * terms / pilot);
+            d_pilot_power[tap] = std::max(inside - stray * terms, 0.0) / pilot;
+        }
     }
     // No data reaches the last row.
     if (d_noise.add(std::max(stray, least_noise) * d_power))
@@ -133,15 +144,19 @@ bool link_statistics::too_fast() const
     return given_doppler ? *given_doppler > d_frame.max_doppler() : d_estimates_too_fast >= 16;
 }
 
-void link_statistics::update_fading()
+Eigen::MatrixXcd link_statistics::jakes(double doppler) const
 {
     const int terms = d_frame.doppler_terms();
+    const double step = two_pi * doppler * d_frame.period() / terms;
+    return Eigen::MatrixXd::NullaryExpr(
+        terms, terms, [&](Eigen::Index i, Eigen::Index j) { return j0(step * (i - j)); });
+}
+
+void link_statistics::update_fading()
+{
     if (const double doppler = max_doppler(); doppler != d_shape_doppler) {
         // A trace of the frame's whole band lets the estimate follow a rising speed.
-        const double step = two_pi * d_frame.period() / terms;
-        d_shape = Eigen::MatrixXd::NullaryExpr(terms, terms, [&](Eigen::Index i, Eigen::Index j) {
-            return j0(step * doppler * (i - j)) + 1e-3 * j0(step * d_frame.max_doppler() * (i - j));
-        });
+        d_shape = jakes(doppler) + 1e-3 * d_widest_shape;
         d_shape_doppler = doppler;
     }
     // A power is taken no lower than a tenth of its uncertainty, and the powers add up to the
@@ -152,8 +167,12 @@ void link_statistics::update_fading()
     }
     const double scale =
         std::max(1 - noise(), 0.1) / std::accumulate(d_tap_power.begin(), d_tap_power.end(), 0.0);
-    for (size_t tap = 0; tap < d_taps.size(); ++tap)
-        d_fading[tap].covariance = scale * d_tap_power[tap] * d_shape;
+    for (size_t tap = 0; tap < d_taps.size(); ++tap) {
+        const double power = scale * d_tap_power[tap];
+        d_fading[tap].covariance = power * d_shape;
+        d_any_fading[tap].covariance = (power + d_pilot_power[tap] + 0.1 / d_taps.size()) / 2 *
+                                       (given_doppler ? d_shape : d_widest_shape);
+    }
 }
 
 } // namespace gr::otfspred::dsp

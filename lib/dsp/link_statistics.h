@@ -41,6 +41,12 @@ public:
     /// What is known about the channel before a pilot: Jakes fading at the tracked powers.
     const channel_belief& fading() const { return d_fading; }
 
+    /// The same, if the link may have changed: any Doppler, and powers that lean on this pilot.
+    const channel_belief& any_fading() const { return d_any_fading; }
+
+    /// The link has changed: drops the tap powers and the Doppler.
+    void forget_channel();
+
 private:
     /// A weighted mean that forgets.
     struct average {
@@ -60,6 +66,7 @@ private:
 
     void read_pilot(const grid& received, uint64_t index);
     void add_tap_power(int tap, double measured, double noise);
+    Eigen::MatrixXcd jakes(double doppler) const;
     void update_fading();
 
     frame d_frame;
@@ -69,14 +76,14 @@ private:
     noise_level d_noise;
     average d_mean_power, d_snr;
     std::vector<average> d_taps;
-    std::vector<double> d_tap_power;
+    std::vector<double> d_tap_power, d_pilot_power;
     doppler_estimator d_estimator;
     row_major<cdouble> d_samples;
     int64_t d_frames = 0, d_estimates_too_fast = 0;
     std::optional<double> d_doppler;
     double d_shape_doppler = -1;
-    Eigen::MatrixXcd d_shape;
-    channel_belief d_fading;
+    Eigen::MatrixXcd d_shape, d_widest_shape;
+    channel_belief d_fading, d_any_fading;
 };
 
 } // namespace gr::otfspred::dsp

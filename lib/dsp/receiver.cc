@@ -23,13 +23,10 @@ namespace dsp {
 
 namespace {
 
-constexpr int max_rounds = 100;
-/// The symbols' mean variance below which another round changes no decision.
-constexpr float settled = 1e-5f;
 /// Share of plain fading added to a prediction's covariance, against its overconfidence.
 constexpr double safety = 1e-3;
-/// Nats by which the pilot must speak against a prediction before it is dropped.
-constexpr double refutation = 8;
+/// The error, over the channel's power, below which a receiver is in lock.
+constexpr double locked_error = 0.1;
 
 void scale(channel_belief& belief, double gain)
 {
@@ -44,18 +41,15 @@ void scale(channel_belief& belief, double gain)
 receiver::receiver(const frame& frame, receiver_kind kind, int rounds)
     : d_frame(frame),
       d_kind(kind),
-      d_rounds(rounds),
       d_codec(frame.doppler_terms()),
       d_statistics(frame),
-      d_fit(frame),
-      d_detector(frame),
+      d_detector(frame, kind == receiver_kind::data_aided || kind == receiver_kind::predicted,
+                 rounds),
       d_received(frame.delay_bins(), frame.doppler_bins()),
-      d_prediction(d_fit.channel().belief()),
+      d_prediction(d_detector.channel()),
       d_estimate(d_prediction),
       d_last(d_prediction)
 {
-    require(rounds >= 1 && rounds <= max_rounds, "rounds must be 1 to ", max_rounds, ", not ",
-            rounds);
 }
 
 void receiver::reset()
@@ -71,17 +65,13 @@ void receiver::note_gap()
     d_last_index.reset();
 }
 
-bool receiver::refines() const
-{
-    return d_kind == receiver_kind::data_aided || d_kind == receiver_kind::predicted;
-}
-
 void receiver::estimate(const cfloat* samples, uint64_t index, const cfloat* prior,
                         const cfloat* prior_covariance)
 {
     const auto body = Eigen::ArrayXcf::Map(samples + d_frame.sync_samples(), d_frame.grid_size());
     const double power = body.cast<cdouble>().abs2().mean();
-    d_refined = d_bare_prediction = false;
+    d_predicted = d_bare_prediction = false;
+    d_health = {};
     d_usable = std::isfinite(power) && power > 0;
     if (!d_usable)
         return;
@@ -90,37 +80,18 @@ void receiver::estimate(const cfloat* samples, uint64_t index, const cfloat* pri
     to_slots(d_frame, samples, 1 / d_scale, d_received);
     d_statistics.start_frame(d_received, power, index);
     d_noise = d_statistics.noise();
-    d_detector.start(index);
+    d_detector.start(d_received, index, d_statistics);
 
     if (d_kind == receiver_kind::perfect) {
         d_usable = prior && d_codec.read(prior, nullptr, 1 / d_scale, d_prediction);
-        d_fit.channel().set(d_prediction);
-    } else if (prior && take_prediction(prior, prior_covariance)) {
-        fit_pilot(true);
+        d_detector.take_as_true(d_prediction);
+    } else if ((d_predicted = prior && take_prediction(prior, prior_covariance))) {
+        d_detector.fit_pilot(&d_prediction);
     } else if (!d_frame.has_pilot(index) && d_last_index) {
         age_last_estimate();
-        fit_pilot(true);
+        d_detector.fit_pilot(&d_prediction);
     } else {
-        fit_pilot(false);
-    }
-}
-
-void receiver::fit_pilot(bool has_prediction)
-{
-    const channel_belief& fading = d_statistics.fading();
-    d_fit.channel().set(fading);
-    d_fit.set_prior(fading);
-    d_fit.measure_pilot(d_received, d_detector.sent(), d_noise);
-    if (has_prediction) {
-        const double without = d_fit.score();
-        if (!d_fit.set_prior(d_prediction) || !(d_fit.score() > without - refutation))
-            d_fit.set_prior(fading);
-    }
-    d_fit.join();
-    // The first estimate tells in which slots the data leaks into the pilot's rows.
-    if (d_frame.has_pilot(d_index) && d_frame.data_rows() == d_frame.pilot_row()) {
-        d_fit.measure_pilot(d_received, d_detector.sent(), d_noise);
-        d_fit.join();
+        d_detector.fit_pilot(nullptr);
     }
 }
 
@@ -168,16 +139,10 @@ void receiver::age_last_estimate()
 
 void receiver::detect(float* llr, cfloat* symbols)
 {
-    for (int round = 0; d_usable && round < d_rounds && d_detector.doubt() > settled; ++round) {
-        d_detector.pass(d_received, d_fit.channel(), d_noise);
-        if ((d_refined = refines()))
-            d_misfit = d_fit.refine(d_received, d_detector.sent(), d_noise);
-    }
+    if (d_usable)
+        d_health.rounds = d_detector.run();
     // A prior can be finite and still too large for single precision.
-    d_usable = d_usable && std::isfinite(d_detector.doubt());
-    if (d_usable) {
-        d_detector.write(llr, symbols);
-    } else {
+    if (!(d_usable = d_usable && d_detector.write(llr, symbols))) {
         std::fill_n(llr, d_frame.bits(), 0);
         std::fill_n(symbols, symbols ? d_frame.symbols() : 0, 0);
     }
@@ -185,45 +150,45 @@ void receiver::detect(float* llr, cfloat* symbols)
 
 void receiver::finish(cfloat* csi, cfloat* covariance)
 {
-    const bool measured = d_refined || d_frame.has_pilot(d_index);
+    if (d_usable)
+        judge();
+    const bool measured =
+        d_frame.has_pilot(d_index) || (d_detector.refined() && d_detector.sound());
     if (!d_usable || !measured || d_kind == receiver_kind::perfect) {
         d_statistics.add_gap();
         std::fill_n(csi, d_frame.csi_length(), 0);
         std::fill_n(covariance, covariance ? d_frame.covariance_length() : 0, 0);
         return;
     }
-    d_last = d_fit.channel().belief();
+    d_last = d_detector.channel();
     scale(d_last, d_scale);
     d_last_index = d_index;
-
-    for (size_t tap = 0; tap < d_estimate.size(); ++tap) {
-        // A light pilot alone leaves weak taps far under the interference. A loose prior keeps
-        // them from swamping the item, and hardly biases the strong ones.
-        const double power = d_statistics.fading()[tap].covariance(0, 0).real();
-        d_fit.without_prior(tap, d_refined ? 100 : 8 * power, d_estimate[tap]);
-        // Wrong decisions leave a large residual, and must not pass as confident CSI.
-        d_estimate[tap].covariance *= d_refined ? std::max(d_misfit, 1.0) : 1;
-    }
-    if (d_bare_prediction)
-        track_prediction_error();
-    d_statistics.add_channel(d_estimate, d_refined);
+    d_detector.evidence(d_estimate);
+    if (d_detector.link_changed())
+        d_statistics.forget_channel();
+    d_statistics.add_channel(d_estimate, d_detector.refined());
     d_codec.write(d_estimate, d_scale, csi, covariance);
 }
 
-void receiver::track_prediction_error()
+void receiver::judge()
 {
-    double error = 0;
-    for (size_t tap = 0; tap < d_estimate.size(); ++tap)
-        error += (d_fit.channel().belief()[tap].mean - d_prediction[tap].mean).squaredNorm() +
-                 d_fit.channel().belief()[tap].covariance.trace().real();
-    d_prediction_error +=
-        0.2 * (std::min(error / d_frame.doppler_terms(), 2.0) - d_prediction_error);
+    const channel_belief& channel = d_detector.channel();
+    double error = error_power(channel);
+    const double power = mean_power(channel) + error;
+    d_health.lock = d_detector.sound() && d_detector.distrust() * error < locked_error * power;
+    if (!d_predicted)
+        return;
+    for (size_t tap = 0; tap < channel.size(); ++tap)
+        error += (channel[tap].mean - d_prediction[tap].mean).cwiseAbs2().mean();
+    d_health.prediction_error = error / power;
+    if (d_bare_prediction)
+        d_prediction_error += 0.2 * (std::min(error, 2.0) - d_prediction_error);
 }
 
 void receiver::write_channel(cfloat* csi)
 {
     if (d_usable)
-        d_codec.write(d_fit.channel().belief(), d_scale, csi, nullptr);
+        d_codec.write(d_detector.channel(), d_scale, csi, nullptr);
     else
         std::fill_n(csi, d_frame.csi_length(), 0);
 }

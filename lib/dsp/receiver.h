@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "channel_fit.h"
-#include "detector.h"
+#include "joint_detector.h"
 #include "link_statistics.h"
 
 #include <gnuradio/otfspred/receiver_kind.h>
 
 namespace gr::otfspred::dsp {
+
+/// How a frame went.
+struct link_health {
+    bool lock = false; ///< the channel is known to a tenth of its power, and explains the frame
+    int rounds = 0;
+    std::optional<double> prediction_error; ///< over the channel's power; none without a prior
+};
 
 /// Channel estimation and detection of one frame after another.
 class receiver
@@ -36,29 +42,29 @@ public:
     /// The best estimate of the frame's channel, prior included.
     void write_channel(cfloat* csi);
 
+    /// Of the frame last finished.
+    const link_health& health() const { return d_health; }
+
     link_statistics& statistics() { return d_statistics; }
 
 private:
-    bool refines() const;
     bool take_prediction(const cfloat* prior, const cfloat* covariance);
     void follow_gain();
     void age_last_estimate();
-    void fit_pilot(bool has_prediction);
-    void track_prediction_error();
+    void judge();
 
     frame d_frame;
     receiver_kind d_kind;
-    int d_rounds;
     csi_codec d_codec;
     link_statistics d_statistics;
-    channel_fit d_fit;
-    detector d_detector;
+    joint_detector d_detector;
 
     // The frame at hand. Everything is relative to its RMS, d_scale.
     grid d_received;
     uint64_t d_index = 0;
-    double d_scale = 0, d_noise = 1, d_misfit = 1;
-    bool d_usable = false, d_refined = false, d_bare_prediction = false;
+    double d_scale = 0, d_noise = 1;
+    bool d_usable = false, d_predicted = false, d_bare_prediction = false;
+    link_health d_health;
     channel_belief d_prediction, d_estimate;
 
     channel_belief d_last; // the latest estimate, in the input's units

@@ -53,12 +53,13 @@ double tap_prior::score(const tap_evidence& evidence)
     return d_constant - log_determinant() + d_sum.squaredNorm();
 }
 
-void tap_prior::join(const tap_evidence& evidence, tap_belief& posterior)
+cdouble tap_prior::join(const tap_evidence& evidence, tap_belief& posterior)
 {
     d_cholesky.compute(d_precision + evidence.precision);
     invert(posterior.covariance);
-    d_sum = d_pull + evidence.pull;
-    posterior.mean.noalias() = posterior.covariance * d_sum;
+    d_sum.noalias() = posterior.covariance * evidence.pull;
+    posterior.mean = d_sum + posterior.covariance.lazyProduct(d_pull);
+    return d_pull.dot(d_sum);
 }
 
 } // namespace gr::otfspred::dsp

@@ -22,7 +22,8 @@ public:
     /// The log-likelihood of the evidence under this prior, up to a term of the evidence alone.
     double score(const tap_evidence& evidence);
 
-    void join(const tap_evidence& evidence, tap_belief& posterior);
+    /// Returns z: turning the evidence by r would add 2 Re(r z), less 2 Re(z), to its score.
+    cdouble join(const tap_evidence& evidence, tap_belief& posterior);
 
 private:
     /// Inverts the matrix that d_cholesky holds.

@@ -148,3 +148,13 @@ def test_feedback_for_another_frame_ends_the_flowgraph(link):
 def test_an_open_csi_input_is_refused(link):
     with pytest.raises(ValueError, match="CSI input must be connected"):
         run(otfspred.equalizer(), link.samples)
+
+
+def test_finished_receivers_give_their_buffers_back():
+    def buffers():
+        for _ in range(6):
+            run(otfspred.receiver(receiver="data-aided"), np.ones(1024, np.complex64))
+        gc.collect()
+        return gr.buffer_ncurrently_allocated()
+
+    assert buffers() >= buffers()

@@ -24,7 +24,7 @@ def test_prediction_has_a_tenth_of_pilot_onlys_errors(scenario):
 
 
 def test_the_prior_saves_rounds():
-    """By the fifth round, data-aided has all but caught up with perfect CSI too."""
+    """Given enough of them, data-aided has all but caught up with perfect CSI too."""
     assert ber("uma-nlos", "predicted", rounds=3) < ber("uma-nlos", "data-aided", rounds=3) / 2
 
 

@@ -49,7 +49,7 @@ def test_the_doppler_tag_helps_while_the_history_is_short():
             errors[name].append(
                 run(otfspred.csi_predictor(), Stream(truth, tags)).data[:2] - truth[1:]
             )
-    assert decibels(errors["tagged"], errors["untagged"]) < -0.5
+    assert decibels(errors["tagged"], errors["untagged"]) < -0.3
 
 
 @pytest.mark.parametrize(

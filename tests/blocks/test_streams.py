@@ -91,7 +91,7 @@ def test_noise_free_input_has_no_errors(scenario):
 @pytest.mark.parametrize("gains", [(1e-6, 1e-6), (1e4, 1e4), (1, 2), (1, 0.5), (1, 1e3), (1, 1e-3)])
 def test_scale_and_gain_steps_leave_the_ber(kind, gains):
     """In rich fading, a frame's power cannot tell a step from a fade: that takes two frames."""
-    link = air(snr=18)
+    link = air(snr=15)
     plain, scaled = (
         link.ber(run(otfspred.receiver(receiver=kind), link.samples * gain).data)
         for gain in (1, np.repeat(gains, 20 * SAMPLES))

@@ -11,15 +11,22 @@ namespace gr::otfspred {
 /// Inputs: samples; for "predicted" and "perfect", a CSI item a frame; optionally its covariance.
 /// Outputs: LLRs; optionally equalized symbols; optionally refined CSI.
 /// The message port "csi" gives what each frame says about the channel, for csi_feedback.
+/// The port "health" gives a dictionary a frame, whose entries are also tagged on the outputs.
 class equalizer : virtual public gr::block
 {
 public:
     using sptr = std::shared_ptr<equalizer>;
 
+    static constexpr int default_rounds = 24;
+
     /// `horizon` is the predictor's: so many priors are ignored after lost samples.
-    static sptr make(const frame& frame, const std::string& receiver = "predicted", int rounds = 5,
-                     int horizon = 1, const std::string& doppler_key = "max_doppler",
+    static sptr make(const frame& frame, const std::string& receiver = "predicted",
+                     int rounds = default_rounds, int horizon = 1,
+                     const std::string& doppler_key = "max_doppler",
                      const std::string& snr_key = "snr");
+
+    /// The rounds that all frames of this run have taken.
+    virtual uint64_t total_rounds() const = 0;
 };
 
 } // namespace gr::otfspred

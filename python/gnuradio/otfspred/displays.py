@@ -9,6 +9,8 @@ from gnuradio import blocks, digital, gr, pdu
 from otfspred import Frame
 from otfspred.csi import tap_gains
 
+from .otfspred_python import export_messages
+
 COMPLEX, FLOAT = gr.sizeof_gr_complex, gr.sizeof_float
 
 
@@ -119,7 +121,6 @@ class delay_doppler_map(gr.hier_block2):
             gr.io_signature(1, 1, COMPLEX * frame.csi_length),
             gr.io_signature(0, 0, 0),
         )
-        self.message_port_register_hier_out("map")
         taps, terms = frame.delay_taps, frame.doppler_terms
 
         # One frame resolves only a few Doppler bins, so each tap is transformed over several.
@@ -151,4 +152,4 @@ class delay_doppler_map(gr.hier_block2):
             blocks.stream_to_tagged_stream(FLOAT, 1, rows * columns, "length"),
             packet,
         )
-        self.msg_connect(packet, "pdus", self, "map")
+        export_messages(packet, "pdus", self.to_basic_block(), "map")

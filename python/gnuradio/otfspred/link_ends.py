@@ -5,7 +5,7 @@ from pathlib import Path
 from gnuradio import blocks, digital, gr
 from otfspred import Frame
 
-from .otfspred_python import csi_feedback, equalizer, modulator
+from .otfspred_python import csi_feedback, equalizer, export_messages, modulator
 from .predictor import csi_predictor
 
 COMPLEX = gr.sizeof_gr_complex
@@ -25,7 +25,8 @@ class transmitter(gr.hier_block2):
 class receiver(gr.hier_block2):
     """Samples in, and for `perfect` the true CSI. Bits, LLRs, symbols and refined CSI out.
 
-    With `predicted`, it holds the closed loop of equalizer, CSI feedback and predictor.
+    With `predicted`, it holds the closed loop of equalizer, CSI feedback and predictor. The
+    message port "health" reports on every frame.
     """
 
     def __init__(
@@ -33,7 +34,7 @@ class receiver(gr.hier_block2):
         frame: Frame | None = None,
         receiver: str = "predicted",
         predictor: str | Path = "gpt2",
-        rounds: int = 5,
+        rounds: int = equalizer.default_rounds,
         horizon: int = 1,
         doppler_key: str = "max_doppler",
         snr_key: str = "snr",
@@ -50,6 +51,8 @@ class receiver(gr.hier_block2):
         detect = equalizer(frame, receiver, rounds, horizon, doppler_key, snr_key)
         for port in range(len(inputs)):
             self.connect((self, port), (detect, port))
+        export_messages(detect, "health", self.to_basic_block(), "health")
+        self.total_rounds = detect.total_rounds
 
         slicer = digital.binary_slicer_fb()
         self.connect(detect, slicer)

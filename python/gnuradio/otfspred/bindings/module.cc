@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/hier_block2.h>
 #include <gnuradio/otfspred/channel_estimator.h>
 #include <gnuradio/otfspred/csi_feedback.h>
 #include <gnuradio/otfspred/demodulator.h>
@@ -33,8 +34,10 @@ PYBIND11_MODULE(otfspred_python, m)
     block_class<channel_estimator>(m, "channel_estimator", "Samples to CSI, from the pilot.")
         .def(py::init(&channel_estimator::make), frame_arg, doppler_key, snr_key);
     block_class<equalizer>(m, "equalizer", "Samples and a prior to LLRs, symbols and CSI.")
-        .def(py::init(&equalizer::make), frame_arg, "receiver"_a = "predicted", "rounds"_a = 5,
-             "horizon"_a = 1, doppler_key, snr_key);
+        .def(py::init(&equalizer::make), frame_arg, "receiver"_a = "predicted",
+             "rounds"_a = equalizer::default_rounds, "horizon"_a = 1, doppler_key, snr_key)
+        .def_readonly_static("default_rounds", &equalizer::default_rounds)
+        .def("total_rounds", &equalizer::total_rounds);
     block_class<csi_feedback>(m, "csi_feedback", "The equalizer's CSI messages as a stream.")
         .def(py::init(&csi_feedback::make), frame_arg, "horizon"_a = 1);
 
@@ -51,6 +54,15 @@ PYBIND11_MODULE(otfspred_python, m)
         .def_static("replay_times", &fading_channel::replay_times, "frame"_a, "frames"_a)
         .def("set_speed", &fading_channel::set_speed, "speed"_a)
         .def("set_snr", &fading_channel::set_snr, "snr"_a);
+
+    // A hierarchical block that is connected to itself owns itself, and its buffers are never
+    // freed.
+    m.def("export_messages", [](gr::basic_block_sptr block, const std::string& from,
+                                gr::basic_block& owner, const std::string& to) {
+        auto& hier = dynamic_cast<gr::hier_block2&>(owner);
+        hier.message_port_register_hier_out(pmt::mp(to));
+        hier.msg_connect(block, from, gr::basic_block_sptr(gr::basic_block_sptr(), &owner), to);
+    });
 
     m.def("report_failure", &report_failure, "block"_a, "cause"_a);
     m.def("take_failure", &take_failure);

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "channel_fit.h"
+#include "detector.h"
+#include "link_statistics.h"
+
+namespace gr::otfspred::dsp {
+
+/// Finds one frame's symbols and channel in turns, and judges the result.
+class joint_detector
+{
+public:
+    /// Unless it `refines`, the channel stays as the pilot gave it.
+    joint_detector(const frame& frame, bool refines, int most_rounds);
+
+    /// Starts frame `index`. Arguments passed by reference must last until the next start.
+    void start(const grid& received, uint64_t index, const link_statistics& link);
+
+    /// One of these follows. `prediction` may be null, and is dropped if the pilot refutes it.
+    void take_as_true(const channel_belief& channel) { d_fit.channel().set(channel); }
+    void fit_pilot(const channel_belief* prediction);
+
+    /// Runs rounds until they change nothing, and returns their number.
+    int run();
+
+    /// False if the numbers overflowed. `symbols` may be null.
+    bool write(float* llr, cfloat* symbols) const;
+
+    const channel_belief& channel() const { return d_fit.channel().belief(); }
+    /// Whether the link's statistics had to be given up to explain the frame.
+    bool link_changed() const { return fell_back() && sound(); }
+    bool refined() const { return d_refined; }
+
+    /// The factor by which the channel's error is likely to exceed its covariance.
+    double distrust() const;
+
+    /// Whether the result explains the frame, and is not one of several that would.
+    bool sound() const;
+
+    /// What the frame alone says about the channel. Ends the frame.
+    void evidence(channel_belief& estimate);
+
+private:
+    bool fell_back() const { return d_fading == d_any_fading; }
+    bool run_round();
+    void refine();
+    void start_again();
+
+    frame d_frame;
+    bool d_refines;
+    int d_most_rounds;
+    channel_fit d_fit;
+    detector d_detector;
+    tap_belief d_mirrored;
+
+    const grid* d_received = nullptr;
+    const channel_belief *d_fading = nullptr, *d_any_fading = nullptr, *d_prediction = nullptr;
+    uint64_t d_index = 0;
+    bool d_refined = false;
+    double d_noise = 1, d_misfit = 1;
+    double d_margin = 0; // nats by which the result beats its quarter turns
+};
+
+} // namespace gr::otfspred::dsp
