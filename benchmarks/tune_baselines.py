@@ -87,7 +87,9 @@ def pilot() -> None:
     from otfspred_tools.ber_study import study
     from otfspred_tools.link_run import Setup
 
-    setups = [Setup(Frame(pilot_energy=share / 100), "data-aided") for share in (2, 3, 4, 6, 8, 12)]
+    setups = [
+        Setup(Frame(pilot_energy=share / 100), "data-aided") for share in (1, 1.5, 2, 3, 4, 6)
+    ]
     validation = [Link("uma-nlos", index, split="validation") for index in range(96)]
     print("data-aided's pilot energy: BER on uma-nlos at 500 km/h and 24 dB")
     for row in study(setups, validation, frames=100):

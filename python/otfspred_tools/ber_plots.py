@@ -12,11 +12,18 @@ from .ber_study import RECEIVERS, Row
 from .figures import saved_figure
 
 COLOURS = dict(zip(RECEIVERS, ("#d55e00", "#e69f00", "#0072b2", "#555555"), strict=True))
+#: What a plot may run along. The first that varies is taken, and the others label the curves.
+AXES = {
+    "snr_db": ("SNR (dB)", "{:g} dB"),
+    "speed_kmh": ("Speed (km/h)", "{:g} km/h"),
+    "rounds": ("Limit on rounds", "{:g} rounds"),
+}
+GOODPUT = "Goodput: whole frames without an error (Mbit/s)"
 
 
-def _label(row: Row) -> str:
-    speed = "" if row["speed_kmh"] is None else f", {row['speed_kmh']:g} km/h"
-    return f"{receiver_name(row)}, {pilot_name(row)} pilot{speed}"
+def _label(row: Row, keys: Sequence[str] = ()) -> str:
+    settings = [AXES[key][1].format(row[key]) for key in keys]
+    return ", ".join([receiver_name(row), f"{pilot_name(row)} pilot", *settings])
 
 
 def _points(rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -29,31 +36,43 @@ def _points(rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.where(clean, high, ber), bars, clean
 
 
-def _by_receiver(axes: Axes, rows: Sequence[Row]) -> None:
+def _by_receiver(axes: Axes, goodput: Axes, rows: Sequence[Row]) -> None:
     for y, row in enumerate(rows):
         (ber,), bars, (clean,) = _points([row])
         axes.errorbar(ber, y, xerr=bars, xuplims=clean, fmt="o", color=COLOURS[row["receiver"]])
         text = f"< {ber:.1e}" if clean else f"{ber:.1e}"
         axes.annotate(text, (ber, y), (0, 6), textcoords="offset points", ha="center")
+        goodput.barh(y, row["goodput_bps"] / 1e6, 0.5, color=COLOURS[row["receiver"]])
     axes.set_yticks(range(len(rows)), [_label(row) for row in rows])
     axes.set(xscale="log", ylim=(len(rows) - 0.5, -0.7), xmargin=0.1)
-    axes.set_xlabel(f"Bit error rate at {rows[0]['snr_db']:g} dB, with 95% intervals")
+    speed = "" if rows[0]["speed_kmh"] is None else f" and {rows[0]['speed_kmh']:g} km/h"
+    axes.set_xlabel(f"Bit error rate at {rows[0]['snr_db']:g} dB{speed}, with 95% intervals")
+    goodput.set(xlabel=GOODPUT, yticks=[], ylim=axes.get_ylim())
 
 
-def _by_snr(axes: Axes, rows: Sequence[Row]) -> None:
+def _curves(axes: Axes, goodput: Axes, rows: Sequence[Row], varied: list[str], ebn0: bool) -> None:
+    key, name = varied[0], AXES[varied[0]][0]
+    if ebn0 and key == "snr_db":
+        key, name = "ebn0_db", "Eb/N0 (dB)"
     curves = defaultdict(list)
-    for row in sorted(rows, key=lambda row: row["snr_db"]):
-        curves[_label(row)].append(row)
+    for row in sorted(rows, key=lambda row: row[key]):
+        curves[_label(row, varied[1:])].append(row)
     for label, curve in curves.items():
         ber, bars, clean = _points(curve)
-        snr = [row["snr_db"] for row in curve]
-        axes.errorbar(snr, ber, bars, uplims=clean, fmt="o-", markersize=4, label=label)
-    axes.set(yscale="log", xlabel="SNR (dB)", ylabel="Bit error rate, with 95% intervals")
+        x = [row[key] for row in curve]
+        axes.errorbar(x, ber, bars, uplims=clean, fmt="o-", markersize=4, label=label)
+        goodput.plot(x, [row["goodput_bps"] / 1e6 for row in curve], "o-", markersize=4)
+    axes.set(yscale="log", xlabel=name, ylabel="Bit error rate, with 95% intervals")
+    goodput.set(xlabel=name, ylabel=GOODPUT)
     axes.legend(fontsize="small")
 
 
-def plot_ber(rows: Sequence[Row], path: Path) -> None:
-    """Against SNR if the rows have several."""
-    with saved_figure(path, (9, 4.5), heading(rows[0])) as figure:
-        axes = figure.subplots()
-        (_by_snr if len({row["snr_db"] for row in rows}) > 1 else _by_receiver)(axes, rows)
+def plot_ber(rows: Sequence[Row], path: Path, ebn0: bool = False) -> None:
+    """BER beside goodput."""
+    varied = [key for key in AXES if len({row[key] for row in rows}) > 1]
+    with saved_figure(path, (12, 4.8), heading(rows)) as figure:
+        axes, goodput = figure.subplots(1, 2, width_ratios=(3, 2))
+        if varied:
+            _curves(axes, goodput, rows, varied, ebn0)
+        else:
+            _by_receiver(axes, goodput, rows)

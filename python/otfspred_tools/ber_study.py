@@ -1,7 +1,9 @@
 """Bit error rates of several receivers over the same links, with confidence intervals."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,8 @@ Row = dict[str, Any]
 RECEIVERS = ("pilot-only", "data-aided", "predicted", "perfect")
 #: The light pilot's share of energy that suits `data-aided` best: benchmarks/tune_baselines.py.
 DATA_AIDED_PILOT_ENERGY = 0.06
+#: Links before the errors are first counted. Fewer would say nothing of the next link.
+LEAST_LINKS = 8
 
 
 def rivals(setup: Setup) -> list[Setup]:
@@ -64,12 +68,15 @@ def _row(run: Run, outcomes: Sequence[Outcome]) -> Row:
         "predictor": setup.predictor if setup.receiver == "predicted" else None,
         "scenario": None if replayed else run.link.scenario,
         "snr_db": setup.snr,
+        "ebn0_db": setup.snr + 10 * np.log10(frame.delay_bins * frame.doppler_bins / frame.bits),
         "speed_kmh": None if replayed else setup.speed,
         "bits": errors.size * frame.bits,
         "errors": int(errors.sum()),
         "ber": float(errors.mean() / frame.bits),
         "ber_low": low,
         "ber_high": high,
+        "frame_errors": int(np.count_nonzero(errors)),
+        "goodput_bps": float(np.mean(errors == 0)) * frame.bits / frame.period,
         "link_errors": errors.sum(1).tolist(),
         "links": len(errors),
         "frames": run.frames,
@@ -78,6 +85,7 @@ def _row(run: Run, outcomes: Sequence[Outcome]) -> Row:
         "pilot_energy": frame.pilot_energy,
         "pilot_period": frame.pilot_period,
         "rounds": setup.rounds,
+        "mean_rounds": sum(outcome.rounds for outcome in outcomes) / errors.size,
         "payload_bits": frame.bits,
         "cpu_ms_per_frame": 1e3 * sum(outcome.cpu_seconds for outcome in outcomes) / errors.size,
         "seed": run.link.seed,
@@ -86,14 +94,36 @@ def _row(run: Run, outcomes: Sequence[Outcome]) -> Row:
     }
 
 
+def _until(errors: int, setups: Sequence[Setup], links: int, done: dict[int, Any]) -> Iterator[int]:
+    """The runs that are due, if links double until every row at a speed and SNR has its errors."""
+    points = defaultdict(list)
+    for position, setup in enumerate(setups):
+        points[setup.speed, setup.snr].append(position * links)
+    for starts in points.values():
+        count = LEAST_LINKS
+        while True:
+            rows = [range(start, start + min(count, links)) for start in starts]
+            runs = [run for row in rows for run in row]
+            if count >= links or not all(run in done for run in runs):
+                break
+            if all(sum(sum(Outcome(*done[run]).errors) for run in row) >= errors for row in rows):
+                break
+            count *= 2
+        yield from runs
+
+
 def study(
     setups: Sequence[Setup],
     links: Sequence[Link],
     frames: int,
     recording: Recording | None = None,
     workers: int | None = None,
+    errors: int | None = None,
 ) -> list[Row]:
-    """A row for each setup. A `recording` limits the links and frames to those that it holds."""
+    """A row for each setup. A `recording` limits the links and frames to those that it holds.
+
+    Given a count of `errors`, rows stop at fewer links once they have it.
+    """
     for setup in setups:  # refuses a bad setting before any work starts
         otfspred.receiver(setup.frame, setup.receiver, setup.predictor, setup.rounds)
     if recording is not None:
@@ -105,6 +135,9 @@ def study(
     runs = [Run(setup, link, frames, recording) for setup in setups for link in links]
     inputs = files_read([setup.predictor for setup in setups], recording)
     inputs.append(Path(otfspred.__file__).parent)
-    outcomes = [Outcome(*outcome) for outcome in map_jobs(run_link, runs, workers, inputs)]
-    starts = range(0, len(runs), len(links))
-    return [_row(runs[start], outcomes[start : start + len(links)]) for start in starts]
+    wanted = partial(_until, errors, setups, len(links)) if errors else None
+    results = map_jobs(run_link, runs, workers, inputs, wanted)
+    return [
+        _row(runs[start], [Outcome(*one) for one in results[start : start + len(links)] if one])
+        for start in range(0, len(runs), len(links))
+    ]

@@ -68,11 +68,13 @@ def map_jobs(
     jobs: Sequence[Job],
     workers: int | None = None,
     inputs: Iterable[Path] = (),
+    wanted: Callable[[dict[int, Any]], Iterable[int]] | None = None,
 ) -> list[Any]:
     """Results in the order of the jobs, as JSON gives them back, whatever the number of workers.
 
     After an interruption, the same call does only the jobs that are left. `inputs` are the files
-    and folders that the jobs read.
+    and folders that the jobs read. `wanted` names the jobs that the results so far call for, and
+    is asked again when they are done; any others give None.
     """
     journal = Journal((work, jobs), inputs)
     done = journal.read()
@@ -87,15 +89,16 @@ def map_jobs(
     others = set(multiprocessing.active_children())
     with pool, progress_bar(len(jobs), "run", len(done)) as bar:
         try:
-            left = {pool.submit(work, job): i for i, job in enumerate(jobs) if i not in done}
-            for future in as_completed(left):
-                line = json.dumps([left[future], future.result()])
-                journal.add(line)
-                done.update([json.loads(line)])
-                bar.update()
+            while due := set(wanted(done) if wanted else range(len(jobs))) - set(done):
+                left = {pool.submit(work, jobs[index]): index for index in sorted(due)}
+                for future in as_completed(left):
+                    line = json.dumps([left[future], future.result()])
+                    journal.add(line)
+                    done.update([json.loads(line)])
+                    bar.update()
         except BaseException:
             for worker in set(multiprocessing.active_children()) - others:
                 worker.terminate()
             raise
     journal.close()
-    return [done[index] for index in range(len(jobs))]
+    return [done.get(index) for index in range(len(jobs))]

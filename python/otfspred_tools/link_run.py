@@ -20,7 +20,7 @@ class Setup:
     predictor: str = "gpt2"
     snr: float = 24
     speed: float = 500
-    rounds: int = 5
+    rounds: int = otfspred.equalizer.default_rounds
 
 
 class Run(NamedTuple):
@@ -33,6 +33,7 @@ class Run(NamedTuple):
 class Outcome(NamedTuple):
     errors: list[int]  #: [frame]
     cpu_seconds: float
+    rounds: int  #: of all frames together
 
 
 def _channel(run: Run) -> gr.basic_block:
@@ -45,8 +46,11 @@ def _channel(run: Run) -> gr.basic_block:
     )
 
 
-def run_link(run: Run) -> Outcome:
-    """Bits, channel and noise depend on the link alone, so all receivers meet the same."""
+def wired(run: Run) -> tuple[gr.top_block, gr.basic_block, otfspred.receiver]:
+    """A link's flowgraph, its source of bits and its receiver.
+
+    Bits, channel and noise depend on the link alone, so all receivers meet the same.
+    """
     setup, frame = run.setup, run.setup.frame
     source = analog.random_uniform_source_b(
         0, 2, int(run.link.generator("bits").integers(1, 2**31))
@@ -54,19 +58,30 @@ def run_link(run: Run) -> Outcome:
     bits = blocks.head(gr.sizeof_char, run.frames * frame.bits)
     channel = _channel(run)
     receiver = otfspred.receiver(frame, setup.receiver, setup.predictor, setup.rounds)
-    wrong, errors = blocks.xor_bb(), blocks.vector_sink_f()
-    wrong.set_tag_propagation_policy(gr.TPP_DONT)  # the sink would keep every tag
-
     graph = gr.top_block()
-    graph.connect(source, bits, otfspred.transmitter(frame), channel, receiver, wrong)
-    graph.connect(bits, (wrong, 1))
-    graph.connect(wrong, blocks.uchar_to_float(), blocks.integrate_ff(frame.bits), errors)
+    graph.connect(source, bits, otfspred.transmitter(frame), channel, receiver)
     if setup.receiver == "perfect":
         graph.connect((channel, 1), (receiver, 1))
+    return graph, bits, receiver
+
+
+def count_errors(
+    graph: gr.top_block, bits: gr.basic_block, receiver: otfspred.receiver, frame: Frame
+) -> Outcome:
+    """Runs the flowgraph to its end."""
+    wrong, errors = blocks.xor_bb(), blocks.vector_sink_f()
+    wrong.set_tag_propagation_policy(gr.TPP_DONT)  # the sink would keep every tag
+    graph.connect(receiver, wrong, blocks.uchar_to_float(), blocks.integrate_ff(frame.bits), errors)
+    graph.connect(bits, (wrong, 1))
     started = time.process_time()
     graph.run()
     cpu_seconds = time.process_time() - started
     otfspred.raise_on_failure()
-    if len(errors.data()) != run.frames:
-        raise RuntimeError(f"the flowgraph ended after {len(errors.data())} of {run.frames} frames")
-    return Outcome([int(count) for count in errors.data()], cpu_seconds)
+    return Outcome([int(count) for count in errors.data()], cpu_seconds, receiver.total_rounds())
+
+
+def run_link(run: Run) -> Outcome:
+    outcome = count_errors(*wired(run), run.setup.frame)
+    if (frames := len(outcome.errors)) != run.frames:
+        raise RuntimeError(f"the flowgraph ended after {frames} of {run.frames} frames")
+    return outcome

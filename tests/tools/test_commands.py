@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.special import erfc
 
 from otfspred import Frame
 from otfspred.channels import ChannelFile, Link
@@ -38,7 +39,7 @@ def future(rng):
 
 def test_the_demo_prints_and_plots(tmp_path):
     lines = otfspred("demo").splitlines()[3:10]
-    ber = [float(line.split()[-6]) for line in lines]
+    ber = [float(line.split()[-10]) for line in lines]
     names = ["pilot-only", "data-aided", "predicted", "perfect", "pilot-only", "data-aided"]
     assert [line.split()[0] for line in lines] == [*names, "predicted"]
     assert ber[3] < ber[2] < ber[1] and ber[2] < ber[0] / 10
@@ -64,6 +65,33 @@ def test_ber_gives_the_same_json_for_any_number_of_workers(tmp_path):
         assert row["ber"] == pytest.approx(row["errors"] / row["bits"])
         assert 0 < row["ber_low"] < row["ber"] < row["ber_high"]
     assert "<svg" in (tmp_path / "ber.svg").read_text()
+
+
+def test_ber_stops_each_snr_at_its_errors(tmp_path):
+    command = ["ber", "--scenario=awgn", "--modulation=qpsk", "--receiver=perfect,data-aided"]
+    command += ["--snr=0,9,20", "--links=40", "--frames=4", "--errors=180", "--json"]
+    rows = json.loads(otfspred(*command, "--ebn0", "--plot", "ber.svg"))
+    assert [row["links"] for row in rows] == [8, 8, 32, 32, 40, 40]
+    assert min(row["errors"] for row in rows[:4]) >= 180
+    # The pilot's 2% of the energy count towards Eb, and detect no bit.
+    theory = erfc(np.sqrt(0.98 * 10 ** (rows[0]["ebn0_db"] / 10))) / 2
+    assert rows[0]["ber"] == pytest.approx(theory, rel=0.05)
+    assert (rows[0]["goodput_bps"], rows[0]["frame_errors"]) == (0, 32)
+    assert rows[-1]["goodput_bps"] == pytest.approx(1728 * 15e3 / 16)
+    assert "Eb/N0" in (tmp_path / "ber.svg").read_text()
+
+
+def test_ber_takes_lists_of_limits_and_pilots():
+    command = ["ber", "--receiver=data-aided", "--links=2", "--frames=4", "--json"]
+    rows = json.loads(otfspred(*command, "--rounds=1,3", "--pilot-energy=.02,.2"))
+    assert [(row["rounds"], row["pilot_energy"]) for row in rows] == [
+        (1, 0.02),
+        (1, 0.2),
+        (3, 0.02),
+        (3, 0.2),
+    ]
+    assert rows[0]["mean_rounds"] == 1 < rows[2]["mean_rounds"] <= 3
+    assert rows[0]["ber"] > max(rows[1]["ber"], rows[2]["ber"])
 
 
 def test_ber_reports_what_a_file_really_holds(future):

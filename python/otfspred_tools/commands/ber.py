@@ -18,21 +18,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--receiver", listed(str), receivers, "one or a list")
     add("--predictor", listed(str), "gpt2", f"{options.PREDICTOR_HELP}, or a list")
     add("--pilot", listed(str), "light", "light, guarded or both")
-    add("--pilot-period", within(int, 1, 1000), 1, "one frame in so many has a pilot")
+    add(
+        "--pilot-period",
+        listed(within(int, 1, 1000)),
+        "1",
+        "one frame in so many has a pilot; a list",
+    )
     add("--modulation", str, "16qam", "qpsk, 16qam or 64qam")
-    add("--rounds", within(int, 1, 100), 5, "the equalizer's limit")
+    add("--rounds", listed(within(int, 1, 100)), "24", "the equalizer's limit, one or a list")
     add("--delay-taps", within(int, 1, 256), 10, "the frame's L")
     add("--max-speed", within(float, 0, 10_000), 600, "km/h that the frame is set up for")
     add("--links", within(int, 1, 10_000), 16, "independent channels")
     add("--frames", within(int, 1, 1_000_000), 200, "frames of each link")
     parser.add_argument(
-        "--pilot-energy", type=within(float, 0, 1), help="share of a frame (default: 0.02, 0.15)"
+        "--pilot-energy",
+        type=listed(within(float, 0, 1)),
+        default=[None],
+        help="share of a frame, one or a list (default: 0.02, 0.15)",
+    )
+    parser.add_argument(
+        "--errors",
+        type=within(int, 1, 10**12),
+        help="use no more links once the rows of an SNR each have so many",
     )
     options.add_seed(parser)
     options.add_split(parser, "test")
     parser.add_argument("--channel", type=Path, metavar="FILE", help="replay this, not a scenario")
     parser.add_argument("--rivals", action="store_true", help="add the demo's three alternatives")
     options.add_sweep(parser)
+    parser.add_argument("--ebn0", action="store_true", help="plot against Eb/N0, not SNR")
     options.add_file_layout(parser)
 
 
@@ -46,23 +60,26 @@ def run(arguments: argparse.Namespace) -> None:
     from ..recording import Recording
 
     a = arguments
-    shared = ("pilot_energy", "pilot_period", "modulation", "delay_taps", "max_speed")
+    shared = {name: getattr(a, name) for name in ("modulation", "delay_taps", "max_speed")}
     frames = [
-        Frame(pilot=pilot, **{name: getattr(a, name) for name in shared}) for pilot in a.pilot
+        Frame(pilot=pilot, pilot_energy=energy, pilot_period=period, **shared)
+        for pilot, energy, period in itertools.product(a.pilot, a.pilot_energy, a.pilot_period)
     ]
     setups = []
-    for speed, snr in itertools.product(a.speed[:1] if a.channel else a.speed, a.snr):
+    for speed, snr, rounds in itertools.product(
+        a.speed[:1] if a.channel else a.speed, a.snr, a.rounds
+    ):
         for frame, receiver in itertools.product(frames, a.receiver):
             predictors = a.predictor if receiver == "predicted" else a.predictor[:1]
-            setups += [Setup(frame, receiver, name, snr, speed, a.rounds) for name in predictors]
+            setups += [Setup(frame, receiver, name, snr, speed, rounds) for name in predictors]
         if a.rivals:
-            setups += rivals(Setup(frames[0], snr=snr, speed=speed, rounds=a.rounds))
+            setups += rivals(Setup(frames[0], snr=snr, speed=speed, rounds=rounds))
     links = [Link(a.scenario, index, a.seed, a.split) for index in range(a.links)]
     recording = a.channel and Recording(a.channel, tuple(options.file_layout(a).items()))
 
-    rows = study(setups, links, a.frames, recording, a.workers)
+    rows = study(setups, links, a.frames, recording, a.workers, a.errors)
     print(json.dumps(rows, indent=1) if a.json else table(rows))
     if a.plot:
         from ..ber_plots import plot_ber
 
-        plot_ber(rows, a.plot)
+        plot_ber(rows, a.plot, a.ebn0)
