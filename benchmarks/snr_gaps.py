@@ -14,7 +14,7 @@ from otfspred.channels import Link
 from otfspred_tools.ber_study import study
 from otfspred_tools.link_run import Setup
 
-TARGETS, COARSE, LINKS, FRAMES = (1e-2, 1e-3), (13, 16, 19, 22), 64, 200
+TARGETS, COARSE, LINKS, FRAMES = (1e-2, 1e-3), (13, 16, 19, 22, 25), 64, 200
 #: Scenarios, speeds and pilot periods.
 PARTS = {
     "pilots": [(scenario, 500, 1) for scenario in ("uma-nlos", "rma-los", "hst-sfn")],
@@ -24,10 +24,11 @@ PARTS = {
 
 
 def crossing(snrs: list[float], bers: list[float], target: float) -> float:
-    """By a line through the two points nearest to the target, on a log scale."""
+    """By a line through the two points nearest to the target, on a log scale. NaN at a floor."""
     levels = np.log(np.maximum(bers, 1e-9) / target)
     near = np.argsort(np.abs(levels))[:2]
-    return float(np.polyfit(levels[near], np.array(snrs)[near], 1)[1])
+    slope, snr = np.polyfit(levels[near], np.array(snrs)[near], 1)
+    return float(snr) if slope < 0 and min(snrs) - 1.5 < snr < max(snrs) + 1.5 else np.nan
 
 
 def compare(scenario: str, speed: float, period: int) -> None:
@@ -51,7 +52,7 @@ def compare(scenario: str, speed: float, period: int) -> None:
         points = ", ".join(f"{ber:.2e} at {snr:.1f}" for snr, ber in zip(snrs, bers, strict=True))
         print(
             f"{scenario}, {speed} km/h, a pilot in {period}, {name}:",
-            *(f"{snr:.2f} dB" for snr in needed),
+            *("not near" if np.isnan(snr) else f"{snr:.2f} dB" for snr in needed),
             f"(from {points})",
             flush=True,
         )

@@ -19,6 +19,8 @@ constexpr double refutation = 8;
 constexpr double usual_misfit = 1.15;
 /// The limits of a sound result.
 constexpr double most_distrust = 4, least_margin = 5;
+/// Taps share their errors, and a prior takes them as independent witnesses of a turn.
+constexpr double overcount = 4;
 /// Rounds that a start may go without progress, and that must be left for another.
 constexpr int patience = 5;
 
@@ -110,7 +112,7 @@ void joint_detector::refine()
     if (d_frame.has_pilot(d_index))
         return;
     // Without a pilot, only the prior tells a solution from its quarter turns.
-    d_margin = d_fit.turn_margin() / std::pow(distrust(), 2);
+    d_margin = d_fit.turn_margin() / (overcount * std::pow(distrust(), 2));
     if (const cdouble turn = d_fit.best_turn(); turn != 1.0) {
         d_fit.turn(turn);
         d_detector.turn(cfloat(std::conj(turn)));
@@ -135,13 +137,12 @@ void joint_detector::start_again()
 
 bool joint_detector::write(float* llr, cfloat* symbols) const
 {
-    if (!std::isfinite(d_detector.doubt()))
-        return false;
     d_detector.write(llr, symbols);
-    if (d_margin < HUGE_VAL) { // no bit is surer than the turn of the whole frame
-        auto bits = Eigen::ArrayXf::Map(llr, d_frame.bits());
+    auto bits = Eigen::ArrayXf::Map(llr, d_frame.bits());
+    if (!std::isfinite(d_detector.doubt() + bits.sum()))
+        return false;
+    if (d_margin < HUGE_VAL) // no bit is surer than the turn of the whole frame
         bits = bits.min(d_margin + 1e-3).max(-d_margin - 1e-3);
-    }
     return true;
 }
 

@@ -75,13 +75,16 @@ void link_statistics::read_pilot(const grid& received, uint64_t index)
     // A pilot row holds the tap in Q of its N dimensions, and noise and stray data in all.
     const int slots = d_frame.doppler_bins(), terms = d_frame.doppler_terms();
     const double pilot = std::pow(d_frame.pilot_amplitude(index), 2);
-    double stray = 0;
+    double stray = d_pilot_evidence = 0;
     for (int tap = 0; tap < d_frame.delay_taps(); ++tap) {
         for (int slot = 0; slot < slots; ++slot)
             d_row[slot] = received.at(d_frame.pilot_row() + tap, slot);
         d_projection.noalias() = d_pilot_space[tap] * d_row;
         const double inside = d_projection.squaredNorm();
         stray = std::max(d_row.squaredNorm() - inside, 0.0) / (slots - terms);
+        if (const double ratio = inside / terms / (stray + least_noise); ratio > 1)
+            d_pilot_evidence +=
+                slots * std::log((terms * ratio + slots - terms) / slots) - terms * std::log(ratio);
         if (pilot > 0) {
             add_tap_power(tap, inside / pilot, stray * terms / pilot);
             d_pilot_power[tap] = std::max(inside - stray * terms, 0.0) / pilot;

@@ -29,6 +29,9 @@ public:
     /// Values from tags, which replace the estimates from now on.
     std::optional<double> given_doppler, given_snr;
 
+    /// The nats by which the last frame looked like one with a pilot.
+    double pilot_evidence() const { return d_pilot_evidence; }
+
     double noise() const;
     double snr() const; ///< dB
 
@@ -72,7 +75,7 @@ private:
     frame d_frame;
     std::vector<Eigen::MatrixXcd> d_pilot_space; // per tap: orthonormal rows that its echo fills
     Eigen::VectorXcd d_row, d_projection;
-    double d_power = 1;
+    double d_power = 1, d_pilot_evidence = 0;
     noise_level d_noise;
     average d_mean_power, d_snr;
     std::vector<average> d_taps;

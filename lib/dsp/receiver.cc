@@ -43,6 +43,7 @@ receiver::receiver(const frame& frame, receiver_kind kind, int rounds)
       d_kind(kind),
       d_codec(frame.doppler_terms()),
       d_statistics(frame),
+      d_phase(frame.settings().pilot_period),
       d_detector(frame, kind == receiver_kind::data_aided || kind == receiver_kind::predicted,
                  rounds),
       d_received(frame.delay_bins(), frame.doppler_bins()),
@@ -55,6 +56,7 @@ receiver::receiver(const frame& frame, receiver_kind kind, int rounds)
 void receiver::reset()
 {
     d_statistics.reset();
+    d_phase.reset();
     d_prediction_error = 1;
     note_gap();
 }
@@ -75,19 +77,25 @@ void receiver::estimate(const cfloat* samples, uint64_t index, const cfloat* pri
     d_usable = std::isfinite(power) && power > 0;
     if (!d_usable)
         return;
-    d_index = index;
+    d_index = d_phase.sent_index(index);
     d_scale = std::sqrt(power);
     to_slots(d_frame, samples, 1 / d_scale, d_received);
-    d_statistics.start_frame(d_received, power, index);
+    d_statistics.start_frame(d_received, power, d_index);
+    if (d_phase.add(index, d_statistics.pilot_evidence())) {
+        d_index = d_phase.sent_index(index);
+        d_last_index.reset();
+        d_statistics.forget_channel();
+        d_statistics.start_frame(d_received, power, d_index);
+    }
     d_noise = d_statistics.noise();
-    d_detector.start(d_received, index, d_statistics);
+    d_detector.start(d_received, d_index, d_statistics);
 
     if (d_kind == receiver_kind::perfect) {
         d_usable = prior && d_codec.read(prior, nullptr, 1 / d_scale, d_prediction);
         d_detector.take_as_true(d_prediction);
     } else if ((d_predicted = prior && take_prediction(prior, prior_covariance))) {
         d_detector.fit_pilot(&d_prediction);
-    } else if (!d_frame.has_pilot(index) && d_last_index) {
+    } else if (!d_frame.has_pilot(d_index) && d_last_index) {
         age_last_estimate();
         d_detector.fit_pilot(&d_prediction);
     } else {

@@ -3,6 +3,7 @@
 
 #include "joint_detector.h"
 #include "link_statistics.h"
+#include "pilot_phase.h"
 
 #include <gnuradio/otfspred/receiver_kind.h>
 
@@ -57,6 +58,7 @@ private:
     receiver_kind d_kind;
     csi_codec d_codec;
     link_statistics d_statistics;
+    pilot_phase d_phase;
     joint_detector d_detector;
 
     // The frame at hand. Everything is relative to its RMS, d_scale.

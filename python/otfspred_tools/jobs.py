@@ -101,4 +101,5 @@ def map_jobs(
                 worker.terminate()
             raise
     journal.close()
-    return [done.get(index) for index in range(len(jobs))]
+    kept = set(wanted(done) if wanted else done)  # the journal may hold more
+    return [done[index] if index in kept else None for index in range(len(jobs))]

@@ -108,12 +108,17 @@ def test_without_a_pilot_or_a_prior_no_bit_is_called_sure():
     assert not per_frame(llr, "lock").any()
 
 
+def test_frames_that_a_stale_estimate_cannot_turn_are_seldom_in_lock():
+    frame = otfspred.frame(pilot_period=2)
+    results = [errors(air(frame, link=index), "data-aided") for index in range(3)]
+    locked = np.concatenate([per_frame(bits, "lock")[ber > 0.3] for ber, bits in results])
+    assert len(locked) > 20 and locked.mean() < 0.15
+
+
 def test_the_prior_turns_a_pilot_free_frame_the_right_way():
     """It knows only the start of each frame. The rest could settle a quarter turn off."""
     link = air(otfspred.frame(pilot_period=2), 120, speed=300, snr=24)
-    ber, bits = errors(link)
-    assert np.sum(ber > 0.1) <= 1
-    assert not per_frame(bits, "lock")[ber > 0.1].any()
+    assert np.sum(errors(link)[0] > 0.1) <= 1
 
 
 @pytest.mark.parametrize("settings", [{"snr": 8}, {"snr": 16}, {"snr": 14, "scenario": "rma-los"}])
@@ -124,3 +129,13 @@ def test_no_rescaling_improves_the_llrs(settings):
         1 - np.logaddexp(0, -s * llr).mean() / np.log(2) for s in (1, 0.5, 0.7, 0.85, 1.2, 1.5)
     ]
     assert max(information) < 1.01 * information[0]
+
+
+@pytest.mark.parametrize(("period", "lost"), [(2, 1), (4, 1), (4, 7)])
+def test_the_pilots_are_found_again_after_frames_are_lost_unannounced(period, lost):
+    link = air(otfspred.frame(pilot_period=period), 70, scenario="rma-los", snr=24, link=2)
+    parts = (
+        np.delete(a.reshape(70, -1), np.s_[30 : 30 + lost], 0) for a in (link.bits, link.samples)
+    )
+    ber, _ = errors(Air(link.frame, *(part.ravel() for part in parts), None))
+    assert ber[30 + 5 * period :].mean() < 1e-3

@@ -3,7 +3,7 @@ import pytest
 
 from otfspred import Frame, doppler_shift, scoring
 from otfspred.channels import Link, hst
-from otfspred.predictors import Sampling, make_predictor
+from otfspred.predictors import Sampling, make_predictor, model_folder
 from otfspred.predictors.calibration import CLUES
 from otfspred.training import calibrate, dataset
 from reference import gaussian
@@ -26,6 +26,14 @@ def test_the_fit_finds_known_factors_and_risks(rng):
     risk = np.exp(fitted.log_risk(clues))
     assert risk[clues[:, 0] > 0] == pytest.approx(0.02, rel=0.2)
     assert risk[clues[:, 0] < 0].max() < 1e-3
+
+
+def test_links_that_each_have_a_gap_can_be_calibrated():
+    data = dataset.generate(2, seed=3, scenarios=("jakes",))
+    data.h[:, 300] = np.nan
+    fitted = calibrate.calibrate(data, model_folder.SHIPPED, links=2, seed=1)
+    assert all(np.isfinite(part).all() for regression in fitted for part in regression)
+    assert fitted.factors.output.any()
 
 
 def test_shares_undo_the_oversampling_of_handovers():

@@ -34,7 +34,7 @@ def read(folder: Path, name: str) -> tuple[dict[str, Any], bytes]:
     try:
         config = json.loads(_bytes(folder / CONFIG))
         versions = config["format_version"], config["feature_set"]
-        digest = config["sha256"][name]
+        digests = dict(config["sha256"])
     except (ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{folder / CONFIG} is cut short, or is not a model's: {error}") from None
     if versions != (FORMAT_VERSION, FEATURE_SET):
@@ -43,6 +43,6 @@ def read(folder: Path, name: str) -> tuple[dict[str, Any], bytes]:
             f"and this release reads {(FORMAT_VERSION, FEATURE_SET)}"
         )
     data = _bytes(folder / name)
-    if hashlib.sha256(data).hexdigest() != digest:
+    if hashlib.sha256(data).hexdigest() != digests.get(name):
         raise ValueError(f"{folder / name} is cut short or damaged: its checksum is wrong")
     return config, data

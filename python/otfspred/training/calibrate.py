@@ -44,12 +44,13 @@ def _follow(
     stated = white if rng.random() < 0.3 else None
     tag = doppler if rng.random() < 0.8 else None
     predictor.reset()
+    whole = energies(h)[1]
     for frame, estimate in enumerate(with_noise(h[:-1], noise, rng)):
-        predictor.observe(estimate, stated, tag)
+        predictor.observe(np.where(whole[frame], estimate, 0), stated, tag)
         far = int(rng.integers(2, HORIZON + 1))
         for ahead in (far, 1) if rng.random() < 0.25 and frame + far < len(h) else (1,):
             samples, covariance = predictor.predict(ahead)
-            if now := predictor.situation:
+            if (now := predictor.situation) and whole[frame + ahead] and covariance.any():
                 error, scale = samples - h[frame + ahead], now.power.sum() * TERMS
                 yield (
                     now.clues,
@@ -72,12 +73,12 @@ def _measure(data: ChannelFile, folder: Path, links: int, rng: np.random.Generat
     for link in chosen:
         h = as_frames(data.h[link], TERMS)[:MOST_FRAMES].astype(complex)
         energy, whole = energies(h)
-        if whole.all():
+        if whole.any():
             doppler = None if data.max_doppler is None else data.max_doppler[link]
-            h /= np.sqrt(energy.mean() / TERMS)
+            h /= np.sqrt(energy[whole].mean() / TERMS)
             rows.extend(_follow(predictor, h, doppler, share[link] / visits[link], rng))
     if not rows:
-        raise ValueError("the calibration found no link without a gap")
+        raise ValueError("the calibration found no two whole frames in any link")
     return Errors(*map(np.array, zip(*rows, strict=True)))
 
 
