@@ -6,6 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from gnuradio import blocks, gr, otfspred
+from otfspred import doppler_shift, scoring
+from otfspred.channels import Link
+from otfspred.predictors import Sampling, make_predictor
 
 FRAMES, LINKS = 500, 4
 FRAME = otfspred.frame()
@@ -19,6 +22,21 @@ def run(source: gr.basic_block, block: gr.basic_block, *sinks: gr.basic_block) -
         graph.connect((block, port), sink)
     started = time.perf_counter()
     graph.run()
+    return time.perf_counter() - started
+
+
+def streaming_path(link: int) -> float:
+    """Of gpt2 without GNU Radio, on estimates at 25 dB."""
+    h = Link("uma-nlos", link).rays(FRAME).render(FRAME, 500, FRAMES)
+    noise, rng = scoring.noise_power(25, FRAME.delay_taps), np.random.default_rng(link)
+    estimates = scoring.with_noise(scoring.as_frames(h, FRAME.doppler_terms), noise, rng)
+    predictor = make_predictor(
+        "gpt2", Sampling(FRAME.delay_taps, FRAME.doppler_terms, FRAME.period)
+    )
+    doppler, started = doppler_shift(500, FRAME.carrier_frequency), time.perf_counter()
+    for estimate in estimates:
+        predictor.observe(estimate, None, doppler)
+        predictor.predict()
     return time.perf_counter() - started
 
 
@@ -40,6 +58,7 @@ def time_link(link: int) -> dict[str, float]:
             blocks.vector_source_c(sent.data()), otfspred.fading_channel(link=link)
         ),
         "Channel Estimator": on_air(otfspred.channel_estimator),
+        "Streaming path, gpt2": streaming_path(link),
         "CSI Predictor, gpt2": run(tagged, otfspred.csi_predictor()),
         "Receiver, pilot-only": on_air(otfspred.receiver, receiver="pilot-only"),
         "Receiver, data-aided": on_air(otfspred.receiver, receiver="data-aided"),
