@@ -3,6 +3,7 @@
 #include "require.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gr::otfspred::dsp {
 
@@ -32,7 +33,7 @@ joint_detector::joint_detector(const frame& frame, bool refines, int most_rounds
       d_most_rounds(most_rounds),
       d_fit(frame),
       d_detector(frame),
-      d_mirrored(frame.doppler_terms())
+      d_lateness(Eigen::VectorXd::LinSpaced(frame.doppler_terms(), 0, 1))
 {
     require(most_rounds >= 1 && most_rounds <= max_rounds, "rounds must be 1 to ", max_rounds,
             ", not ", most_rounds);
@@ -46,7 +47,7 @@ void joint_detector::start(const grid& received, uint64_t index, const link_stat
     d_fading = &link.fading();
     d_any_fading = &link.any_fading();
     d_prediction = nullptr;
-    d_refined = false;
+    d_refined = d_loosened = false;
     d_misfit = 1;
     d_margin = HUGE_VAL;
     d_detector.start(index);
@@ -127,12 +128,23 @@ void joint_detector::start_again()
         fit_pilot(nullptr);
         return;
     }
-    // The search left the prediction in one direction, so the next takes the other.
-    for (size_t tap = 0; tap < channel().size(); ++tap) {
-        d_mirrored = (*d_prediction)[tap];
-        d_mirrored.mean += d_mirrored.mean - channel()[tap].mean;
-        d_fit.channel().set(tap, d_mirrored);
+    d_start = *d_prediction;
+    if (!std::exchange(d_loosened, true)) {
+        // A prediction goes wrong late in the frame, so only its beginning is kept.
+        for (size_t tap = 0; tap < d_start.size(); ++tap) {
+            auto& [mean, covariance] = d_start[tap];
+            covariance += d_lateness.asDiagonal() *
+                          ((*d_fading)[tap].covariance + mean * mean.adjoint()) *
+                          d_lateness.asDiagonal();
+            mean -= d_lateness.cwiseProduct(mean);
+        }
+        d_fit.set_prior(d_start);
+    } else {
+        // The search left the prediction in one direction, so the next takes the other.
+        for (size_t tap = 0; tap < d_start.size(); ++tap)
+            d_start[tap].mean += d_start[tap].mean - channel()[tap].mean;
     }
+    d_fit.channel().set(d_start);
 }
 
 bool joint_detector::write(float* llr, cfloat* symbols) const

@@ -52,12 +52,13 @@ private:
     int d_most_rounds;
     channel_fit d_fit;
     detector d_detector;
-    tap_belief d_mirrored;
+    Eigen::VectorXcd d_lateness; // of the Q samples, 0 to 1
+    channel_belief d_start;
 
     const grid* d_received = nullptr;
     const channel_belief *d_fading = nullptr, *d_any_fading = nullptr, *d_prediction = nullptr;
     uint64_t d_index = 0;
-    bool d_refined = false;
+    bool d_refined = false, d_loosened = false;
     double d_noise = 1, d_misfit = 1;
     double d_margin = 0; // nats by which the result beats its quarter turns
 };

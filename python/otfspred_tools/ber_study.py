@@ -22,7 +22,7 @@ Row = dict[str, Any]
 
 RECEIVERS = ("pilot-only", "data-aided", "predicted", "perfect")
 #: The light pilot's share of energy that suits `data-aided` best: benchmarks/tune_baselines.py.
-DATA_AIDED_PILOT_ENERGY = 0.06
+DATA_AIDED_PILOT_ENERGY = 0.015
 #: Links before the errors are first counted. Fewer would say nothing of the next link.
 LEAST_LINKS = 8
 
