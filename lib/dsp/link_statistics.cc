@@ -51,7 +51,7 @@ void link_statistics::reset()
 
 void link_statistics::forget_channel()
 {
-    d_doppler.reset();
+    forget_doppler();
     d_taps.assign(d_frame.delay_taps(), {});
     d_estimator.reset();
     d_frames = d_estimates_too_fast = 0;

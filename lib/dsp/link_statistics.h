@@ -47,6 +47,8 @@ public:
     /// The same, if the link may have changed: any Doppler, and powers that lean on this pilot.
     const channel_belief& any_fading() const { return d_any_fading; }
 
+    void forget_doppler() { d_doppler.reset(); }
+
     /// The link has changed: drops the tap powers and the Doppler.
     void forget_channel();
 

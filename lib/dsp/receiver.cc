@@ -164,6 +164,9 @@ void receiver::finish(cfloat* csi, cfloat* covariance)
         d_frame.has_pilot(d_index) || (d_detector.refined() && d_detector.sound());
     if (!d_usable || !measured || d_kind == receiver_kind::perfect) {
         d_statistics.add_gap();
+        // Gaps keep the Doppler from being measured again, and a low one would cause further gaps.
+        if (d_predicted)
+            d_statistics.forget_doppler();
         std::fill_n(csi, d_frame.csi_length(), 0);
         std::fill_n(covariance, covariance ? d_frame.covariance_length() : 0, 0);
         return;

@@ -6,6 +6,8 @@ import pytest
 
 from gnuradio import blocks, gr, otfspred
 from graphs import Air, Sink, air, run, source
+from otfspred.channels import Link
+from otfspred_tools.link_run import Run, Setup, run_link
 from reference import decibels, gaussian
 
 FRAME = otfspred.frame()
@@ -97,6 +99,13 @@ def test_one_pilot_in_four_frames_is_enough_in_line_of_sight(scenario):
         np.mean([errors(link, kind)[0] for link in links]) for kind in ("predicted", "perfect")
     )
     assert ours < 1.5 * perfect
+
+
+def test_a_low_doppler_estimate_does_not_outlive_a_failed_frame():
+    """This link's strong rays are slow, and it fails once."""
+    setup = Setup(otfspred.frame(pilot_period=4), snr=20.7)
+    wrong = np.array(run_link(Run(setup, Link("rma-los", 19), 70)).errors) / FRAME.bits
+    assert np.sum(wrong > 0.25) < 10
 
 
 def test_without_a_pilot_or_a_prior_no_bit_is_called_sure():
