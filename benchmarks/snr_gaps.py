@@ -19,7 +19,7 @@ TARGETS, COARSE, LINKS, FRAMES = (1e-2, 1e-3), (13, 16, 19, 22, 25), 64, 200
 PARTS = {
     "pilots": [(scenario, 500, 1) for scenario in ("uma-nlos", "rma-los", "hst-sfn")],
     "quarter": [(scenario, 500, 4) for scenario in ("rma-los", "hst-sfn")],
-    "half": [("uma-nlos", speed, 2) for speed in (200, 300, 400)],
+    "half": [("uma-nlos", speed, 2) for speed in (200, 250, 300, 400)],
 }
 
 
