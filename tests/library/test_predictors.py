@@ -54,9 +54,10 @@ def test_the_shipped_weights_beat_random_ones(tmp_path):
 @pytest.mark.parametrize("scenario", ["uma-nlos", "rma-los", "hst-sfn"])
 def test_gpt2_beats_the_classical_predictors_and_knows_its_error(scenario):
     actual, calibration = nmse("gpt2", scenario)
-    assert actual < min(nmse(name, scenario)[0] for name in CLASSICAL)
+    best = min(nmse(name, scenario)[0] for name in CLASSICAL)
+    assert actual < best
     assert abs(calibration) < 1.5
-    assert nmse("gpt2", scenario, tag=None)[0] == pytest.approx(actual, abs=1)
+    assert nmse("gpt2", scenario, tag=None)[0] < best
 
 
 def test_wiener_reaches_theory_on_jakes_fading():
