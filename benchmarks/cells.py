@@ -50,15 +50,15 @@ def detect(run: Run) -> tuple[int, list[int]]:
 def rescaling_gain(counts: np.ndarray) -> float:
     """The share by which the best factor raises the LLRs' mutual information."""
     centres = (EDGES[1:] + EDGES[:-1]) / 2
-    information = 1 - np.logaddexp(0, -np.outer(SCALES, centres)) @ counts / counts.sum() / np.log(
-        2
-    )
+    nats = np.logaddexp(0, -np.outer(SCALES, centres)) @ counts / counts.sum()
+    information = 1 - nats / np.log(2)
     return float(information.max() / information[len(SCALES) // 2] - 1)
 
 
 def main(chosen: list[int]) -> None:
     links, frames = (64, 200) if chosen else (8, 100)
-    todo = [(number, *cells()[number]) for number in chosen or range(CELLS)]
+    every = cells()
+    todo = [(number, *every[number]) for number in chosen or range(CELLS)]
     runs = [
         Run(replace(setup, receiver=receiver), Link(scenario, index), frames)
         for _, scenario, setup in todo

@@ -66,9 +66,10 @@ private:
         d_receiver.finish(d_csi.data(), d_covariance.data());
         if (gr_complex* refined = out<gr_complex>(2))
             d_receiver.write_channel(refined);
+        const size_t passed_on = d_tags.size();
         write_link_tags();
         publish();
-        report_health(index);
+        report_health(index, passed_on);
         return true;
     }
 
@@ -83,11 +84,11 @@ private:
                          pmt::cons(notes, pmt::init_c32vector(d_csi.size(), d_csi)));
     }
 
-    void report_health(uint64_t index)
+    /// The report holds the frame's tags from `first` on, which are our own.
+    void report_health(uint64_t index, size_t first)
     {
         const dsp::link_health& health = d_receiver.health();
         d_total_rounds += health.rounds;
-        const size_t first = d_tags.size() - link_tags;
         d_tags.push_back(frame_tag(d_lock_key, pmt::from_bool(health.lock)));
         d_tags.push_back(frame_tag(d_rounds_key, pmt::from_long(health.rounds)));
         if (const auto error = health.prediction_error)

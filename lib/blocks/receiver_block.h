@@ -18,9 +18,8 @@ protected:
     /// Takes the Doppler and SNR tags off the frame. Each holds until the next.
     void read_link_tags();
 
-    /// Tags the frame with the values in use, in so many tags.
+    /// Tags the frame with the values in use.
     void write_link_tags();
-    static constexpr size_t link_tags = 2;
 
     dsp::receiver d_receiver;
     const pmt::pmt_t d_doppler_key, d_snr_key;

@@ -36,6 +36,13 @@ def energies(frames: Complex) -> tuple[Real, Mask]:
     return energy, np.isfinite(energy) & (energy > 0)
 
 
+def at_unit_power(frames: Complex) -> Complex | None:
+    """A link [frame, tap, term], scaled by its whole frames. None if it has none."""
+    frames = frames.astype(complex)
+    energy, whole = energies(frames)
+    return frames / np.sqrt(energy[whole].mean() / frames.shape[2]) if whole.any() else None
+
+
 def noise_power(snr: float, taps: int) -> float:
     """Per tap, for estimates of a unit-power link whose errors together lie `snr` dB below it."""
     return float(10 ** (-snr / 10) / taps)

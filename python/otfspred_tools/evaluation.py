@@ -62,13 +62,12 @@ def _predictor(name: str, sampling: Sampling, scenario: str | None, speed: float
 
 def _recorded(job: Job, recording: Recording) -> tuple[Complex, Sampling, float | None]:
     data, index, terms = recording.read(), job.link.index, job.study.terms or 1
-    frames = scoring.as_frames(data.h[index], terms)[: job.study.frames].astype(complex)
-    energy, whole = scoring.energies(frames)
-    if not whole.any():
+    frames = scoring.at_unit_power(scoring.as_frames(data.h[index], terms)[: job.study.frames])
+    if frames is None:
         raise ValueError(f"link {index} has only gaps: every frame is all zeros or holds a NaN")
     sampling = Sampling(data.h.shape[2], terms, terms * data.sample_period, job.study.horizon)
     doppler = None if data.max_doppler is None else data.max_doppler[index]
-    return frames / np.sqrt(energy[whole].mean() / terms), sampling, doppler
+    return frames, sampling, doppler
 
 
 def score_link(job: Job) -> list[scoring.Score]:
@@ -81,13 +80,15 @@ def score_link(job: Job) -> list[scoring.Score]:
         frames = scoring.as_frames(rays.render(FRAME, job.speed, study.frames), FRAME.doppler_terms)
         sampling = Sampling(FRAME.delay_taps, FRAME.doppler_terms, FRAME.period, study.horizon)
         doppler = doppler_shift(job.speed, FRAME.carrier_frequency)
+        if BOUND in study.predictors:
+            paths = rays.paths(FRAME, job.speed, study.frames)
     tag = doppler and doppler * study.doppler_tag
     scores = []
     predictor: Predictor
     for snr, name in itertools.product(study.snrs, study.predictors):
         if name == BOUND:
             noise = scoring.noise_power(snr, sampling.taps)
-            bound = RayBound(sampling, *rays.paths(FRAME, job.speed, study.frames), noise)
+            bound = RayBound(sampling, *paths, noise)
             predictor, stride = bound, bound.affordable_stride
         else:
             predictor, stride = _predictor(name, sampling, job.tuned_for, job.speed), 1

@@ -78,6 +78,7 @@ def map_jobs(
     """
     journal = Journal((work, jobs), inputs)
     done = journal.read()
+    wanted = wanted or (lambda _: range(len(jobs)))
     # Each worker has one core, which a pool of BLAS threads would fight over.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     pool = ProcessPoolExecutor(
@@ -89,7 +90,7 @@ def map_jobs(
     others = set(multiprocessing.active_children())
     with pool, progress_bar(len(jobs), "run", len(done)) as bar:
         try:
-            while due := set(wanted(done) if wanted else range(len(jobs))) - set(done):
+            while due := set(wanted(done)) - set(done):
                 left = {pool.submit(work, jobs[index]): index for index in sorted(due)}
                 for future in as_completed(left):
                     line = json.dumps([left[future], future.result()])
@@ -101,5 +102,5 @@ def map_jobs(
                 worker.terminate()
             raise
     journal.close()
-    kept = set(wanted(done) if wanted else done)  # the journal may hold more
+    kept = set(wanted(done))  # the journal may hold more
     return [done[index] if index in kept else None for index in range(len(jobs))]

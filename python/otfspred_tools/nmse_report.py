@@ -51,14 +51,14 @@ def _mean_gains(rows: Sequence[Row], gain: str) -> Iterator[str]:
         cells = [row for row in rows if row["scenario"] in scenarios]
         for name in dict.fromkeys(row["predictor"] for row in cells if f"{gain}_db" in row):
             gains = [row[f"{gain}_db"] for row in cells if row["predictor"] == name]
+            if len(gains) < 2:
+                continue
             mean = (
                 _figure(mean_gain(cells, name), gain, 2)
                 if gain == "gain"
                 else f"{np.mean(gains):.2f}"
             )
-            if len(gains) > 1:
-                least = min(gains)
-                yield f"{name}, {len(gains)} {family} cells: mean gain {mean}, least {least:.2f}"
+            yield f"{name}, {len(gains)} {family} cells: mean gain {mean}, least {min(gains):.2f}"
 
 
 def table(rows: Sequence[Row]) -> str:

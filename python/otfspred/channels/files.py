@@ -76,9 +76,7 @@ class ChannelFile:
     sample_period: float  #: seconds
     max_doppler: Real | None = None  #: [link], Hz
     origin: str | None = None  #: how the channels were made, for a model's card
-    share: Real | None = (
-        None  #: [link], below 1 for a kind that the file holds more often than life
-    )
+    share: Real | None = None  #: [link], below 1 for a kind that is rarer in life than here
 
     @classmethod
     def read(

@@ -42,7 +42,6 @@ class Situation(NamedTuple):
     def of(cls, fit: Fit) -> "Situation":
         past, idle = fit.streams, ~fit.filtered
         total, error = past.power.sum(), np.abs(fit.errors).sum() + 1e-300
-        noise = (past.usual_stated_noise + past.unstated_noise).mean()
         strongest = past.samples[np.argmax(past.power), : past.end]
         shift, spread = _line(strongest[-128:], past.doppler)
         drift = math.asinh(100 * (_line(strongest[-48:], past.doppler)[0] - shift)) / 2
@@ -52,7 +51,7 @@ class Situation(NamedTuple):
             math.log(abs(drift) + 0.01) + 3,
             math.log(fit.filtered.sum()) - 1,
             math.log(error / total) / 3 + 1.5,
-            math.log(noise / total) / 3 + 2.5,
+            math.log(past.noise.mean() / total) / 3 + 2.5,
             4 * fit.errors[fit.own].sum() / error - 2,
             4 * fit.errors[idle].sum() / error,
             math.asinh(past.signal_power[idle].sum() / error),

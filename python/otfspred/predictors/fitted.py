@@ -78,7 +78,7 @@ class FittedPredictor(SpectralPredictor):
         known = coarse.weight[0] > 0
         if known.mean() < self.least_known or np.sum(known[1:] & known[:-1]) < 7:
             return broad
-        noise = (past.usual_stated_noise + past.unstated_noise)[streams] / coarse.group
+        noise = past.noise[streams] / coarse.group
         width = self.settings["spread"] / (len(known) * coarse.group)
         widened = np.exp(-2 * (np.pi * width * np.arange(lags)) ** 2)
         for soft, samples, weight, level in zip(broad.correlation, *coarse[:2], noise, strict=True):

@@ -167,11 +167,15 @@ class Past:
         return floor if self.doppler < 0.4 else np.minimum(floor, 0.03 * self.power)
 
     @cached_property
+    def noise(self) -> Real:
+        """[stream]: the usual error power, stated or not."""
+        return self.usual_stated_noise + self.unstated_noise
+
+    @cached_property
     def hidden_power(self) -> Real:
         """[stream]: about as much signal as the noise could hide."""
-        noise = self.usual_stated_noise + self.unstated_noise
         share = np.count_nonzero(self._in_band) / MEMORY
-        return noise * np.sqrt(share / min(self.known.sum(), MEMORY))
+        return self.noise * np.sqrt(share / min(self.known.sum(), MEMORY))
 
     @cached_property
     def signal_power(self) -> Real:

@@ -169,11 +169,11 @@ class SpectralPredictor(Predictor):
             self.reset()
             return
         mix, past = taps.unmixed()
-        count, power = past.known.sum(), past.signal_power
-        filtered = visible(past) | (count < LEAST_TO_UNMIX)
+        count, power, seen = past.known.sum(), past.signal_power, visible(past)
+        filtered = seen | (count < LEAST_TO_UNMIX)
         relevant = _jakes_error(past) >= RELEVANT * self._error * past.power.sum()
         relevant |= power == power.max()
-        own = visible(past) & relevant & (count >= LEAST and not self._broken)
+        own = seen & relevant & (count >= LEAST and not self._broken)
         gap = len(past.known) - past.end  # the windows reach back from before it
         windows = np.where(own, self._window, self._short_window)
         # A filter that reached back past a new path's onset would take the path for noise.

@@ -12,7 +12,7 @@ from ..channels import ChannelFile
 from ..predictors import Sampling
 from ..predictors.calibration import Array, Calibration, Regression, factor
 from ..predictors.gpt2 import Gpt2
-from ..scoring import as_frames, energies, noise_power, with_noise
+from ..scoring import as_frames, at_unit_power, energies, noise_power, with_noise
 from .examples import FUTURE, TERMS
 
 HORIZON, MOST_FRAMES = FUTURE // TERMS, 96
@@ -71,11 +71,9 @@ def _measure(data: ChannelFile, folder: Path, links: int, rng: np.random.Generat
     predictor = Gpt2(Sampling(data.h.shape[2], TERMS, TERMS * data.sample_period, HORIZON), folder)
     rows: list[tuple] = []
     for link in chosen:
-        h = as_frames(data.h[link], TERMS)[:MOST_FRAMES].astype(complex)
-        energy, whole = energies(h)
-        if whole.any():
+        h = at_unit_power(as_frames(data.h[link], TERMS)[:MOST_FRAMES])
+        if h is not None:
             doppler = None if data.max_doppler is None else data.max_doppler[link]
-            h /= np.sqrt(energy[whole].mean() / TERMS)
             rows.extend(_follow(predictor, h, doppler, share[link] / visits[link], rng))
     if not rows:
         raise ValueError("the calibration found no two whole frames in any link")

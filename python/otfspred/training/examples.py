@@ -11,6 +11,7 @@ from ..channels import ChannelFile
 from ..predictors import features
 from ..predictors.past import MEMORY, Past
 from ..predictors.spectral import WINDOW, visible
+from ..scoring import noise_power
 
 #: Samples in a frame of training, and in the frames that one spectrum serves.
 TERMS, FUTURE = 8, 64
@@ -38,7 +39,7 @@ def _noise(rng: np.random.Generator, taps: int, frames: int) -> tuple[Real, Real
     """The true and the stated error power [tap, time] of estimates of a unit-power link."""
     # Simulated files are often free of noise.
     snr = rng.uniform(5, 40) if rng.random() < 0.85 else rng.uniform(40, 90)
-    level = 10 ** (-snr / 10) / taps * 10 ** rng.normal(0, rng.choice([0, 0, 0.15]), (taps, 1))
+    level = noise_power(snr, taps) * 10 ** rng.normal(0, rng.choice([0, 0, 0.15]), (taps, 1))
     true = level * np.ones(frames)
     stated = np.zeros_like(true)
     if rng.random() < 0.5:
