@@ -25,6 +25,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(hwy REQUIRED)
 find_path(FFTW3F_HEADERS fftw3.h REQUIRED)
 find_library(FFTW3F_LIBRARY fftw3f REQUIRED)
+find_library(FFTW3_LIBRARY fftw3 REQUIRED)
 
 add_subdirectory(lib)
 add_subdirectory(python)

@@ -4,11 +4,15 @@ add_compile_options(-Wall -Wextra)
 file(GLOB dsp_sources CONFIGURE_DEPENDS dsp/*.cc)
 add_library(otfspred-dsp STATIC ${dsp_sources})
 target_include_directories(otfspred-dsp PUBLIC dsp ${PROJECT_SOURCE_DIR}/include ${FFTW3F_HEADERS})
-target_link_libraries(otfspred-dsp PUBLIC Eigen3::Eigen ${FFTW3F_LIBRARY} PRIVATE hwy::hwy)
+target_link_libraries(otfspred-dsp PUBLIC Eigen3::Eigen PRIVATE ${FFTW3F_LIBRARY} ${FFTW3_LIBRARY} hwy::hwy)
 # Kernels keep vectors in structs, which needs a size known at compile time. The other targets
 # left out would only lengthen the build.
-target_compile_definitions(otfspred-dsp PRIVATE
+target_compile_definitions(otfspred-dsp PUBLIC
     "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+# Rows then start on a cache line.
+target_compile_definitions(otfspred-dsp PUBLIC EIGEN_MAX_ALIGN_BYTES=64)
+# Another library's Eigen, aligned otherwise, must not stand in for ours.
+set_target_properties(otfspred-dsp PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 # Complex products need no rescue of infinities: input is checked where it enters.
 target_compile_options(otfspred-dsp PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fcx-limited-range>)
 

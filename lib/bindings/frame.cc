@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "module.h"
 
-#include "csi.h"
 #include <gnuradio/otfspred/frame.h>
 
 using namespace gr::otfspred;
@@ -79,6 +78,4 @@ void bind_frame(py::module_& m)
 
     m.def("doppler_shift", &doppler_shift, "speed"_a, "carrier_frequency"_a,
           "The maximum Doppler (Hz) at a speed in km/h.");
-    m.def("doppler_transform", &dsp::doppler_transform, "terms"_a);
-    m.def("interpolator", &dsp::interpolator, "cycles"_a, "terms"_a, "times"_a);
 }

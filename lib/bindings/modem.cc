@@ -2,13 +2,35 @@
 #include "module.h"
 
 #include "qam.h"
+#include "receiver.h"
 #include "require.h"
 
+using namespace gr::otfspred;
 using namespace gr::otfspred::dsp;
 using namespace py::literals;
 
 void bind_modem(py::module_& m)
 {
+    py::class_<receiver>(m, "Detector", "The equalizer on a known channel, without GNU Radio.")
+        .def(py::init([](const frame& frame, int rounds) {
+                 return std::make_unique<receiver>(frame, receiver_kind::perfect, rounds);
+             }),
+             "frame"_a, "rounds"_a)
+        .def(
+            "detect",
+            [](receiver& self, const array<cfloat>& samples, const array<cfloat>& csi) {
+                const frame& frame = self.geometry();
+                require(samples.size() == frame.samples() && csi.size() == frame.csi_length(),
+                        "expected one frame's samples and its CSI item");
+                array<float> llr(frame.bits());
+                self.begin(samples.data(), 0);
+                self.estimate(csi.data());
+                self.detect();
+                self.write(llr.mutable_data(), nullptr);
+                return llr;
+            },
+            "samples"_a, "csi"_a, "The LLRs of a frame that has a pilot.");
+
     m.def(
         "demap",
         [](const row_major<cfloat>& symbols, const Eigen::ArrayXf& noise, int bits) {

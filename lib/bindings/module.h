@@ -14,4 +14,6 @@ using array = py::array_t<T, py::array::c_style | py::array::forcecast>;
 void bind_frame(py::module_& m);
 void bind_channel(py::module_& m);
 void bind_prediction(py::module_& m);
+void bind_csi(py::module_& m);
+void bind_past(py::module_& m);
 void bind_modem(py::module_& m);

@@ -2,7 +2,6 @@
 #include "module.h"
 
 #include "burg.h"
-#include "doppler_estimator.h"
 #include "filter_bank.h"
 #include "require.h"
 #include "unmix.h"
@@ -23,47 +22,66 @@ void check(const filter_bank& bank, const array<cdouble>& samples, const array<c
             " frames of ", bank.taps(), " taps by ", bank.terms(), " samples, with covariances");
 }
 
+/// The mix and the windows, in frames, are those of all streams; the models those of `streams`.
+Eigen::VectorXd restart(filter_bank& bank, const std::vector<int>& streams, const matrix& mix,
+                        const std::vector<int>& windows, const array<cdouble>& correlation,
+                        const reals& rates, const reals& noise, const reals& caution, int age,
+                        const array<cdouble>& samples, const array<cdouble>& covariance,
+                        const array<bool>& known)
+{
+    const int count = streams.size(), frames = known.size(), size = bank.taps() * bank.terms();
+    check(bank, samples, covariance, frames);
+    require(mix.rows() == int(windows.size()) && correlation.ndim() == 3 &&
+                correlation.shape(0) == count && noise.size() == count && caution.size() == count,
+            "each stream needs its mix, window and model");
+    py::gil_scoped_release unlocked;
+    Eigen::VectorXd errors(count);
+    for (int row = 0; row < count; ++row) {
+        const int window = std::clamp(windows.at(streams[row]), 0, frames), first = frames - window;
+        const auto parts = row_major<cdouble>::Map(correlation.data(row), correlation.shape(1),
+                                                   correlation.shape(2));
+        errors[row] = bank.restart(
+            streams[row], mix.row(streams[row]), {parts, rates, noise[row], caution[row], age},
+            {samples.data() + first * size, covariance.data() + first * size * bank.terms(),
+             known.data() + first, window});
+    }
+    return errors;
+}
+
 void bind_filter_bank(py::module_& m)
 {
     py::class_<filter_bank>(m, "FilterBank")
-        .def(py::init<int, int>(), "taps"_a, "terms"_a)
-        .def(
-            "restart",
-            [](filter_bank& self, int stream, const Eigen::Ref<const Eigen::VectorXcd>& mix,
-               const matrix& correlation, const reals& rates, double noise, double caution,
-               const array<cdouble>& samples, const array<cdouble>& covariance,
-               const array<bool>& known) {
-                check(self, samples, covariance, known.size());
-                py::gil_scoped_release unlocked;
-                self.restart(stream, mix, {correlation, rates, noise, caution},
-                             {samples.data(), covariance.data(), known.data(), int(known.size())});
-            },
-            "stream"_a, "mix"_a, "correlation"_a, "rates"_a, "noise"_a, "caution"_a, "samples"_a,
-            "covariance"_a, "known"_a)
+        .def(py::init<int, int, bool>(), "taps"_a, "terms"_a, "precise"_a = false)
+        .def("restart", &restart, "streams"_a, "mix"_a, "windows"_a, "correlation"_a, "rates"_a,
+             "noise"_a, "caution"_a, "age"_a, "samples"_a, "covariance"_a, "known"_a)
         .def(
             "observe",
             [](filter_bank& self, const array<cdouble>& samples, const array<cdouble>& covariance) {
                 check(self, samples, covariance, 1);
                 py::gil_scoped_release unlocked;
                 const innovation sum = self.observe(samples.data(), covariance.data());
-                return std::make_tuple(sum.observed, sum.predicted, sum.cross, sum.count);
+                return std::make_tuple(sum.observed, sum.predicted, sum.cross, sum.count,
+                                       sum.expected, self.stirring());
             },
             "samples"_a, "covariance"_a)
-        .def("error_power", &filter_bank::error_power, "stream"_a)
-        .def("stirring", &filter_bank::stirring)
+        .def("prepare", &filter_bank::prepare, py::call_guard<py::gil_scoped_release>())
         .def("skip", &filter_bank::skip)
         .def(
             "predict",
-            [](filter_bank& self, int ahead) {
+            [](filter_bank& self, int ahead, double factor,
+               const std::optional<array<double>>& white) {
+                require(!white || white->size() == self.taps(),
+                        "expected a white error for each tap");
                 const py::ssize_t taps = self.taps(), terms = self.terms();
                 array<cdouble> mean({taps, terms}), covariance({taps, terms, terms});
                 {
                     py::gil_scoped_release unlocked;
-                    self.predict(ahead, mean.mutable_data(), covariance.mutable_data());
+                    self.predict(ahead, factor, white ? white->data() : nullptr,
+                                 mean.mutable_data(), covariance.mutable_data());
                 }
                 return std::make_pair(mean, covariance);
             },
-            "ahead"_a);
+            "ahead"_a, "factor"_a = 1, "white"_a = py::none());
 }
 
 } // namespace
@@ -72,31 +90,17 @@ void bind_prediction(py::module_& m)
 {
     bind_filter_bank(m);
 
-    py::class_<chirp_kernel>(m, "ChirpKernel")
+    py::class_<chirp_kernel<double>>(m, "ChirpKernel")
         .def(py::init([](const matrix& correlation, const reals& rates, int now) {
-                 chirp_kernel kernel;
+                 chirp_kernel<double> kernel;
                  kernel.assign(correlation, rates, now);
                  return kernel;
              }),
              "correlation"_a, "rates"_a, "now"_a)
-        .def("dense", &chirp_kernel::dense)
-        .def("gradient", &chirp_kernel::gradient, "weights"_a);
+        .def("dense", &chirp_kernel<double>::dense)
+        .def("gradient", &chirp_kernel<double>::gradient, "weights"_a);
 
     m.def("unmix", &unmix, "spectra"_a, "floor"_a, py::call_guard<py::gil_scoped_release>());
-
-    py::class_<doppler_estimator>(m, "DopplerEstimator")
-        .def(py::init<int>(), "taps"_a)
-        .def(
-            "estimate",
-            [](doppler_estimator& self, const Eigen::Ref<const row_major<cdouble>>& samples,
-               double beyond) {
-                require(samples.rows() == self.taps(), "expected ", self.taps(), " taps");
-                self.reset();
-                self.push(samples);
-                return self.estimate(beyond);
-            },
-            "samples"_a, "energy_beyond_edge"_a,
-            "The maximum Doppler of [tap, time] samples, in cycles per sample.");
 
     m.def(
         "burg",
@@ -106,7 +110,4 @@ void bind_prediction(py::module_& m)
             return std::make_pair(model.polynomial, model.innovation);
         },
         "samples"_a, "weights"_a, "order"_a, py::call_guard<py::gil_scoped_release>());
-
-    m.def("whitening_filters", &whitening_filters, "samples"_a, "weights"_a, "chirps"_a,
-          "lengths"_a, "orders"_a, py::call_guard<py::gil_scoped_release>());
 }

@@ -18,12 +18,9 @@ public:
     }
 
 private:
-    bool process(uint64_t index, bool after_gap) override
+    bool process(uint64_t, bool) override
     {
-        read_link_tags();
-        if (after_gap)
-            d_receiver.note_gap();
-        d_receiver.estimate(in<gr_complex>(0), index);
+        d_receiver.estimate();
         d_receiver.finish(out<gr_complex>(0), out<gr_complex>(1));
         write_link_tags();
         return true;

@@ -7,6 +7,10 @@
 namespace gr::otfspred::csi_message {
 
 inline pmt::pmt_t port() { return pmt::mp("csi"); }
-inline pmt::pmt_t covariance_key() { return pmt::mp("covariance"); }
+inline const pmt::pmt_t& covariance_key()
+{
+    static const pmt::pmt_t key = pmt::mp("covariance");
+    return key;
+}
 
 } // namespace gr::otfspred::csi_message

@@ -27,7 +27,7 @@ public:
           d_covariance(frame.covariance_length())
     {
         dsp::require(horizon >= 0, "horizon must be 0 or more, not ", horizon);
-        message_port_register_out(csi_message::port());
+        message_port_register_out(d_csi_port);
         message_port_register_out(d_health_port);
     }
 
@@ -53,25 +53,27 @@ private:
 
     bool process(uint64_t index, bool after_gap) override
     {
-        read_link_tags();
-        if (after_gap) {
-            d_receiver.note_gap();
-            d_stale_priors = d_kind == receiver_kind::predicted ? d_horizon : 0;
-        }
+        if (after_gap && d_kind == receiver_kind::predicted)
+            d_stale_priors = d_horizon;
         const gr_complex* prior = d_stale_priors > 0 ? nullptr : in<gr_complex>(1);
         d_stale_priors = std::max(d_stale_priors - 1, 0);
 
-        d_receiver.estimate(in<gr_complex>(0), index, prior, in<gr_complex>(2));
-        d_receiver.detect(out<float>(0), out<gr_complex>(1));
-        d_receiver.finish(d_csi.data(), d_covariance.data());
-        if (gr_complex* refined = out<gr_complex>(2))
-            d_receiver.write_channel(refined);
+        d_receiver.estimate(prior, in<gr_complex>(2));
+        d_receiver.detect();
+        const bool looped = heard(d_csi_port);
+        d_receiver.finish(d_csi.data(), looped ? d_covariance.data() : nullptr);
         const size_t passed_on = d_tags.size();
         write_link_tags();
-        publish();
+        if (looped) // first, as the next frame waits for it
+            publish();
+        d_receiver.write(out<float>(0), out<gr_complex>(1));
+        if (gr_complex* refined = out<gr_complex>(2))
+            d_receiver.write_channel(refined);
         report_health(index, passed_on);
         return true;
     }
+
+    bool heard(const pmt::pmt_t& port) { return !pmt::is_null(message_subscribers(port)); }
 
     void publish()
     {
@@ -80,8 +82,7 @@ private:
         for (const tag_t& tag : d_tags)
             if (tag.key == d_doppler_key || tag.key == d_snr_key || tag.key == frame_clock::key())
                 notes = pmt::dict_add(notes, tag.key, tag.value);
-        message_port_pub(csi_message::port(),
-                         pmt::cons(notes, pmt::init_c32vector(d_csi.size(), d_csi)));
+        message_port_pub(d_csi_port, pmt::cons(notes, pmt::init_c32vector(d_csi.size(), d_csi)));
     }
 
     /// The report holds the frame's tags from `first` on, which are our own.
@@ -94,15 +95,17 @@ private:
         if (const auto error = health.prediction_error)
             d_tags.push_back(frame_tag(d_error_key, pmt::from_double(10 * std::log10(*error))));
 
+        if (!heard(d_health_port))
+            return;
         pmt::pmt_t report = pmt::dict_add(pmt::make_dict(), d_frame_key, pmt::from_uint64(index));
         for (size_t at = first; at < d_tags.size(); ++at)
             report = pmt::dict_add(report, d_tags[at].key, d_tags[at].value);
         message_port_pub(d_health_port, report);
     }
 
-    const pmt::pmt_t d_health_port = pmt::mp("health"), d_frame_key = pmt::mp("frame"),
-                     d_lock_key = pmt::mp("lock"), d_rounds_key = pmt::mp("rounds"),
-                     d_error_key = pmt::mp("prediction_error");
+    const pmt::pmt_t d_csi_port = csi_message::port(), d_health_port = pmt::mp("health"),
+                     d_frame_key = pmt::mp("frame"), d_lock_key = pmt::mp("lock"),
+                     d_rounds_key = pmt::mp("rounds"), d_error_key = pmt::mp("prediction_error");
     std::atomic<uint64_t> d_total_rounds = 0;
     const receiver_kind d_kind;
     const int d_horizon;

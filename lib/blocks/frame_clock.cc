@@ -16,9 +16,7 @@ const pmt::pmt_t& frame_clock::key()
 
 bool frame_clock::set_time(const pmt::pmt_t& time)
 {
-    const bool pair = pmt::is_tuple(time) && pmt::length(time) == 2;
-    const double seconds = pair ? number_in(pmt::tuple_ref(time, 0)) : NAN;
-    const double fraction = pair ? number_in(pmt::tuple_ref(time, 1)) : NAN;
+    const auto [seconds, fraction] = time_in(time);
     if (!(seconds >= 0 && seconds + std::abs(fraction) < 1e12)) {
         d_set = false;
         return position > 0;

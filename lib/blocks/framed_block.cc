@@ -3,9 +3,11 @@
 
 #include <gnuradio/block_detail.h>
 #include <gnuradio/buffer.h>
+#include <gnuradio/buffer_reader.h>
 #include <gnuradio/otfspred/failure.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
 
 namespace gr::otfspred {
@@ -28,6 +30,7 @@ framed_block::framed_block(int input_items, const std::vector<int>& output_items
 bool framed_block::check_topology(int inputs, int outputs)
 {
     d_gathered.resize(size_t(d_input_items) * input_signature()->sizeof_stream_item(0));
+    d_inputs.assign(inputs, d_gathered.data());
     d_connected = outputs;
     for (int port = 0; port < outputs; ++port)
         d_outputs[port].bytes.resize(size_t(d_outputs[port].items) *
@@ -90,7 +93,7 @@ void framed_block::take_time(const pmt::pmt_t& time)
         tag.offset = 0;
 }
 
-void framed_block::gather(const char* input, int available)
+void framed_block::gather(int available)
 {
     const uint64_t first = nitems_read(0);
     get_tags_in_range(d_new_tags, 0, first, first + std::min(available, d_input_items));
@@ -112,23 +115,26 @@ void framed_block::gather(const char* input, int available)
         d_to_skip -= count;
     } else {
         const size_t item_size = d_gathered.size() / d_input_items;
-        std::memcpy(&d_gathered[d_filled * item_size], input, count * item_size);
+        std::memcpy(&d_gathered[d_filled * item_size], detail()->input(0)->read_pointer(),
+                    count * item_size);
         d_filled += count;
     }
     if (d_clock)
         d_clock->position += count;
     consume(0, count);
+    if (d_filled == d_input_items)
+        begin(d_index, d_after_gap);
 }
 
-bool framed_block::run_frame(const gr_vector_const_void_star& inputs)
+bool framed_block::run_frame()
 {
-    d_inputs = inputs;
-    d_inputs[0] = d_gathered.data();
+    for (size_t port = 1; port < d_inputs.size(); ++port)
+        d_inputs[port] = detail()->input(port)->read_pointer();
     if (d_timed)
         d_tags.push_back(frame_tag(frame_clock::key(), d_clock->time_of(d_index * d_input_items)));
     if (!process(d_index++, d_after_gap))
         return false;
-    for (size_t port = 1; port < inputs.size(); ++port)
+    for (size_t port = 1; port < d_inputs.size(); ++port)
         consume(port, 1);
     for (size_t port = 0; port < d_connected; ++port) {
         d_outputs[port].sent = 0;
@@ -143,7 +149,7 @@ bool framed_block::run_frame(const gr_vector_const_void_star& inputs)
     return true;
 }
 
-void framed_block::send(const gr_vector_void_star& outputs)
+void framed_block::send()
 {
     // Each port's own room counts: the scheduler's figure is that of the port with the least.
     for (size_t port = 0; port < d_connected; ++port) {
@@ -153,27 +159,36 @@ void framed_block::send(const gr_vector_void_star& outputs)
         const int count = std::min(buffer->space_available(), output.items - output.sent);
         lock.unlock();
         const size_t item_size = output.bytes.size() / output.items;
-        std::memcpy(outputs[port], output.bytes.data() + output.sent * item_size,
+        std::memcpy(buffer->write_pointer(), output.bytes.data() + output.sent * item_size,
                     count * item_size);
         output.sent += count;
         produce(port, count);
     }
 }
 
-int framed_block::general_work(int, gr_vector_int& available, gr_vector_const_void_star& inputs,
-                               gr_vector_void_star& outputs)
+int framed_block::general_work(int, gr_vector_int& available, gr_vector_const_void_star&,
+                               gr_vector_void_star&)
 {
+    // Works off a backlog in one call, since each return wakes every neighbour.
+    const uint64_t end = nitems_read(0) + available[0];
+    int companions = INT_MAX;
+    for (size_t port = 1; port < available.size(); ++port)
+        companions = std::min(companions, available[port]);
     try {
-        if (!sending()) {
-            if (d_filled < d_input_items)
-                gather(static_cast<const char*>(inputs[0]), available[0]);
-            if (d_filled < d_input_items || std::count(available.begin() + 1, available.end(), 0))
-                return 0;
-            if (!run_frame(inputs))
-                return WORK_DONE;
-        }
-        send(outputs);
-        return WORK_CALLED_PRODUCE;
+        int result = 0;
+        do {
+            if (!sending()) {
+                while (d_filled < d_input_items && nitems_read(0) < end)
+                    gather(end - nitems_read(0));
+                if (d_filled < d_input_items || companions-- == 0)
+                    break;
+                if (!run_frame())
+                    return WORK_DONE;
+            }
+            send();
+            result = WORK_CALLED_PRODUCE;
+        } while (!sending());
+        return result;
     } catch (const std::exception& error) {
         report_failure(alias(), error.what());
         return WORK_DONE;

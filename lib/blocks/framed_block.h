@@ -35,6 +35,9 @@ protected:
     /// Called when a run begins, and on unlock(), which also empties every buffer.
     virtual void reset() {}
 
+    /// Called once input 0 has a whole frame, while the other inputs may still be to come.
+    virtual void begin(uint64_t /* index */, bool /* after_gap */) {}
+
     /// Fills the outputs for frame `index`. False ends the flowgraph, without this frame.
     virtual bool process(uint64_t index, bool after_gap) = 0;
 
@@ -61,10 +64,10 @@ private:
     };
 
     bool sending() const;
-    void gather(const char* input, int available);
+    void gather(int available);
     void take_time(const pmt::pmt_t& time);
-    bool run_frame(const gr_vector_const_void_star& inputs);
-    void send(const gr_vector_void_star& outputs);
+    bool run_frame();
+    void send();
 
     const int d_input_items;
     const std::optional<frame_clock> d_fresh_clock;

@@ -24,6 +24,14 @@ void receiver_block::reset()
     d_warned_value = d_warned_limit = false;
 }
 
+void receiver_block::begin(uint64_t index, bool after_gap)
+{
+    read_link_tags();
+    if (after_gap)
+        d_receiver.note_gap();
+    d_receiver.begin(in<gr_complex>(0), index);
+}
+
 void receiver_block::warn_once(bool& warned, const std::string& message)
 {
     if (!std::exchange(warned, true))

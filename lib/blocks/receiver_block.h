@@ -14,9 +14,7 @@ protected:
                    int rounds, const std::string& doppler_key, const std::string& snr_key);
 
     void reset() override;
-
-    /// Takes the Doppler and SNR tags off the frame. Each holds until the next.
-    void read_link_tags();
+    void begin(uint64_t index, bool after_gap) override;
 
     /// Tags the frame with the values in use.
     void write_link_tags();
@@ -25,6 +23,8 @@ protected:
     const pmt::pmt_t d_doppler_key, d_snr_key;
 
 private:
+    /// Takes the Doppler and SNR tags off the frame. Each holds until the next.
+    void read_link_tags();
     void warn_once(bool& warned, const std::string& message);
 
     const double d_doppler_limit;

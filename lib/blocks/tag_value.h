@@ -15,4 +15,12 @@ inline double number_in(const pmt::pmt_t& value)
     return pmt::is_real(value) || pmt::is_integer(value) ? pmt::to_double(value) : NAN;
 }
 
+/// An `rx_time` tag's whole seconds and fraction, or NaN.
+inline std::pair<double, double> time_in(const pmt::pmt_t& value)
+{
+    if (!pmt::is_tuple(value) || pmt::length(value) != 2)
+        return {NAN, NAN};
+    return {number_in(pmt::tuple_ref(value, 0)), number_in(pmt::tuple_ref(value, 1))};
+}
+
 } // namespace gr::otfspred

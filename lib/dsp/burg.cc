@@ -42,12 +42,12 @@ double correlate(row_major<double>& errors, int order, int count, cdouble& cross
     return hn::GetLane(hn::SumOfLanes(d, energy));
 }
 
-/// One stage of the lattice filter.
-void reflect(row_major<double>& errors, int order, int count, cdouble reflection)
+/// One stage of the lattice filter, on errors from these columns on.
+void reflect(row_major<double>& errors, int forward, int backward, int count, cdouble reflection)
 {
     const doubles d;
-    double *fr = &errors(0, order), *fi = &errors(1, order), *br = &errors(2, 0),
-           *bi = &errors(3, 0);
+    double *fr = &errors(0, forward), *fi = &errors(1, forward);
+    double *br = &errors(2, backward), *bi = &errors(3, backward);
     const auto kr = hn::Set(d, reflection.real()), ki = hn::Set(d, reflection.imag());
     for (int i = 0; i < count; i += width) {
         const auto xr = hn::LoadU(d, fr + i), xi = hn::LoadU(d, fi + i);
@@ -80,8 +80,10 @@ ar_model burg(const Eigen::Ref<const Eigen::VectorXcd>& samples,
     const double power = weights.dot(samples.cwiseAbs2()) / weights.sum(),
                  most = weights.maxCoeff();
 
-    ar_model model{Eigen::VectorXcd::Unit(order + 1, 0), power};
-    auto& a = model.polynomial;
+    ar_model model{Eigen::VectorXcd(order + 1), power};
+    // The polynomial is the lattice's response to an impulse.
+    row_major<double> response = row_major<double>::Zero(4, 2 * order + 1 + padded(1));
+    response(0, order) = response(2, order) = 1;
     for (int p = 1; p <= order; ++p) {
         cdouble cross;
         double spans;
@@ -89,40 +91,13 @@ ar_model burg(const Eigen::Ref<const Eigen::VectorXcd>& samples,
         // A reflection that rests on a few errors, or on rounding noise, would claim a pure tone.
         const bool founded = spans >= 4 * most && model.innovation > 1e-10 * power;
         const cdouble k = founded && energy > 0 ? -2.0 * cross / energy / (1 + 1e-10) : 0;
-        HWY_DYNAMIC_DISPATCH(reflect)(errors, p, count - p, k);
-        for (int i = 0, j = p; i <= j; ++i, --j) {
-            const cdouble low = a[i], high = a[j];
-            a[i] = low + k * std::conj(high);
-            a[j] = high + k * std::conj(low);
-        }
+        HWY_DYNAMIC_DISPATCH(reflect)(errors, p, 0, count - p, k);
+        HWY_DYNAMIC_DISPATCH(reflect)(response, order, order - p, p + 1, k);
         model.innovation *= 1 - std::norm(k);
     }
+    model.polynomial.real() = response.row(0).segment(order, order + 1);
+    model.polynomial.imag() = response.row(1).segment(order, order + 1);
     return model;
-}
-
-row_major<cdouble> whitening_filters(const Eigen::Ref<const row_major<cdouble>>& samples,
-                                     const Eigen::Ref<const row_major<double>>& weights,
-                                     const Eigen::Ref<const row_major<cfloat>>& chirps,
-                                     const Eigen::VectorXi& lengths, const Eigen::VectorXi& orders)
-{
-    const int fits = chirps.rows(), count = samples.cols();
-    require(fits > 0 && lengths.size() == fits && orders.size() == fits && chirps.cols() == count &&
-                weights.rows() == samples.rows() && weights.cols() == count &&
-                lengths.minCoeff() > 0 && lengths.maxCoeff() <= count && orders.minCoeff() >= 0,
-            "the samples, weights and fits disagree in size");
-    row_major<cdouble> filters =
-        row_major<cdouble>::Zero(samples.rows() * fits, orders.maxCoeff() + 1);
-    Eigen::VectorXcd turned(count);
-    for (int row = 0; row < filters.rows(); ++row) {
-        const int stream = row / fits, fit = row % fits, length = lengths[fit];
-        turned.head(length) = samples.row(stream).tail(length).cwiseProduct(
-            chirps.row(fit).tail(length).cast<cdouble>());
-        const ar_model model =
-            burg(turned.head(length), weights.row(stream).tail(length), orders[fit]);
-        filters.row(row).head(orders[fit] + 1) =
-            model.polynomial / std::sqrt(model.innovation + 1e-30);
-    }
-    return filters;
 }
 
 } // namespace gr::otfspred::dsp

@@ -16,12 +16,4 @@ struct ar_model {
 ar_model burg(const Eigen::Ref<const Eigen::VectorXcd>& samples,
               const Eigen::Ref<const Eigen::VectorXd>& weights, int order);
 
-/// For each row of `samples` [stream][time], and within it for each row of `chirps` [fit][time]:
-/// Burg's polynomial for the last lengths[fit] samples times the chirp, over the root of its
-/// innovation. The spectrum is the inverse of such a row's squared response.
-row_major<cdouble> whitening_filters(const Eigen::Ref<const row_major<cdouble>>& samples,
-                                     const Eigen::Ref<const row_major<double>>& weights,
-                                     const Eigen::Ref<const row_major<cfloat>>& chirps,
-                                     const Eigen::VectorXi& lengths, const Eigen::VectorXi& orders);
-
 } // namespace gr::otfspred::dsp

@@ -12,7 +12,7 @@ channel_fit::channel_fit(const frame& frame)
       d_channel(frame),
       d_posterior(frame.doppler_terms()),
       d_priors(frame.delay_taps(), tap_prior(frame.doppler_terms())),
-      d_evidence(frame.delay_taps(), {d_posterior.covariance.real(), d_posterior.mean}),
+      d_evidence(frame.delay_taps(), {d_posterior.covariance, d_posterior.mean}),
       d_order(frame.delay_taps())
 {
 }
@@ -27,8 +27,7 @@ bool channel_fit::set_prior(const channel_belief& prior)
 
 void channel_fit::measure_pilot(const grid& received, const slot_belief& sent, float noise)
 {
-    d_channel.explain(received, sent.mean);
-    d_channel.weigh_for_estimation(sent, noise);
+    d_channel.explain_for_estimation(received, sent, noise, d_pilot_row);
     for (size_t tap = 0; tap < d_priors.size(); ++tap)
         d_channel.measure(tap, sent.mean, d_pilot_row, d_evidence[tap]);
 }
@@ -36,17 +35,22 @@ void channel_fit::measure_pilot(const grid& received, const slot_belief& sent, f
 double channel_fit::score()
 {
     double sum = 0;
-    for (size_t tap = 0; tap < d_priors.size(); ++tap)
-        sum += d_priors[tap].score(d_evidence[tap]);
+    for (size_t tap = 0; tap < d_priors.size(); ++tap) {
+        d_priors[tap].join(d_evidence[tap], d_posterior);
+        sum += d_priors[tap].score();
+    }
     return sum;
 }
 
-void channel_fit::join()
+double channel_fit::join()
 {
+    double sum = 0;
     for (size_t tap = 0; tap < d_priors.size(); ++tap) {
         d_priors[tap].join(d_evidence[tap], d_posterior);
         d_channel.set(tap, d_posterior);
+        sum += d_priors[tap].score();
     }
+    return sum;
 }
 
 double channel_fit::refine(const grid& received, const slot_belief& sent, float noise)
@@ -56,12 +60,12 @@ double channel_fit::refine(const grid& received, const slot_belief& sent, float 
     std::iota(d_order.begin(), d_order.end(), 0);
     std::sort(d_order.begin(), d_order.end(), [&](int a, int b) { return error(a) > error(b); });
 
-    d_channel.explain(received, sent.mean);
-    d_channel.weigh_for_estimation(sent, noise);
+    d_channel.explain_for_estimation(received, sent, noise, 0);
     d_agreement = 0;
     for (int tap : d_order) {
         d_channel.measure(tap, sent.mean, 0, d_evidence[tap]);
-        d_agreement += d_priors[tap].join(d_evidence[tap], d_posterior);
+        d_priors[tap].join(d_evidence[tap], d_posterior);
+        d_agreement += d_priors[tap].agreement();
         d_channel.set(tap, d_posterior, &sent.mean);
     }
     return d_channel.misfit() / d_samples;

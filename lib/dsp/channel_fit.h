@@ -25,8 +25,8 @@ public:
     /// The log-likelihood of the last measurement under the prior, up to a constant.
     double score();
 
-    /// Sets the channel from the prior and the last measurement.
-    void join();
+    /// Sets the channel from the prior and the last measurement, and returns the score.
+    double join();
 
     /// Measures and joins with the whole frame. Returns the residual's power over the expected.
     double refine(const grid& received, const slot_belief& sent, float noise);

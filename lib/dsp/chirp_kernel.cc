@@ -15,38 +15,44 @@ HWY_BEFORE_NAMESPACE();
 namespace gr::otfspred::dsp::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
-using doubles = hn::CappedTag<double, 8>;
-constexpr int width = hn::MaxLanes(doubles());
+template <typename Real>
+using tag = hn::CappedTag<Real, 8>;
+template <typename Real>
+constexpr int width = hn::MaxLanes(tag<Real>());
 
+template <typename Real>
 struct pair {
-    hn::Vec<doubles> re, im;
+    hn::Vec<tag<Real>> re, im;
 };
 
-HWY_INLINE pair fetch(const double* re, int stride)
+template <typename Real>
+HWY_INLINE pair<Real> fetch(const Real* re, int stride)
 {
-    return {hn::LoadU(doubles(), re), hn::LoadU(doubles(), re + stride)};
+    return {hn::LoadU(tag<Real>(), re), hn::LoadU(tag<Real>(), re + stride)};
 }
 
 /// sum + a chirp[t] conj(chirp[s]), for a vector of times from t
-HWY_INLINE pair add_turned(pair sum, pair a, const double* chirp, int stride, int t, int s)
+template <typename Real>
+HWY_INLINE pair<Real> add_turned(pair<Real> sum, pair<Real> a, const Real* chirp, int stride, int t,
+                                 int s)
 {
-    const pair b = fetch(chirp + t, stride);
+    const pair<Real> b = fetch(chirp + t, stride);
     const auto re = hn::NegMulAdd(a.im, b.im, a.re * b.re),
                im = hn::MulAdd(a.im, b.re, a.re * b.im);
-    const auto cr = hn::Set(doubles(), chirp[s]), ci = hn::Set(doubles(), chirp[s + stride]);
-    return {hn::MulAdd(im, ci, hn::MulAdd(re, cr, sum.re)),
-            hn::NegMulAdd(re, ci, hn::MulAdd(im, cr, sum.im))};
+    const auto cr = hn::Set(tag<Real>(), chirp[s]), ci = hn::Set(tag<Real>(), chirp[s + stride]);
+    return {sum.re + hn::MulAdd(im, ci, re * cr), sum.im + hn::NegMulAdd(re, ci, im * cr)};
 }
 
-void sum_parts(const row_major<double>& parts, const int* times, int count, int first, int pitch,
-               double* out)
+template <typename Real>
+HWY_INLINE void sum_parts(const row_major<Real>& parts, const int* times, int count, int first,
+                          int pitch, Real* out)
 {
-    const doubles d;
+    const tag<Real> d;
     const int stride = parts.cols(), rows = parts.rows();
     for (int i = 0; i < count; ++i, out += 2 * pitch)
-        for (int q = 0; q < pitch; q += width) {
-            pair sum = {hn::Zero(d), hn::Zero(d)};
-            const double* part = parts.data() + chirp_kernel::widest;
+        for (int q = 0; q < pitch; q += width<Real>) {
+            pair<Real> sum = {hn::Zero(d), hn::Zero(d)};
+            const Real* part = parts.data() + widest_frame;
             for (int row = 0; row < rows; row += 4, part += 4 * stride)
                 sum = add_turned(sum, fetch(part + first + q - times[i], stride), part + 2 * stride,
                                  stride, first + q, times[i]);
@@ -55,15 +61,27 @@ void sum_parts(const row_major<double>& parts, const int* times, int count, int 
         }
 }
 
+void sum_floats(const row_major<float>& parts, const int* times, int count, int first, int pitch,
+                float* out)
+{
+    sum_parts(parts, times, count, first, pitch, out);
+}
+
+void sum_doubles(const row_major<double>& parts, const int* times, int count, int first, int pitch,
+                 double* out)
+{
+    sum_parts(parts, times, count, first, pitch, out);
+}
+
 /// sums[part][lag] += row[lag] chirp[s + lag] conj(chirp[s]), on rows of [re, im][stride].
 void add_diagonals(const row_major<double>& parts, const double* row, int s, int lags, double* sums)
 {
-    const doubles d;
+    const tag<double> d;
     const int stride = parts.cols();
     for (int part = 0; part < parts.rows(); part += 4, sums += 2 * stride) {
-        const double* chirp = &parts(part + 2, chirp_kernel::widest);
-        for (int lag = 0; lag < lags; lag += width) {
-            const pair sum = add_turned(fetch(sums + lag, stride), fetch(row + lag, stride), chirp,
+        const double* chirp = &parts(part + 2, widest_frame);
+        for (int lag = 0; lag < lags; lag += width<double>) {
+            const auto sum = add_turned(fetch(sums + lag, stride), fetch(row + lag, stride), chirp,
                                         stride, s + lag, s);
             hn::StoreU(sum.re, d, sums + lag);
             hn::StoreU(sum.im, d, sums + stride + lag);
@@ -77,40 +95,49 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gr::otfspred::dsp {
 
-HWY_EXPORT(sum_parts);
+HWY_EXPORT(sum_floats);
+HWY_EXPORT(sum_doubles);
 HWY_EXPORT(add_diagonals);
 
-void chirp_kernel::assign(const Eigen::Ref<const row_major<cdouble>>& correlation,
-                          const Eigen::Ref<const Eigen::VectorXd>& rates, int now)
+template <typename Real>
+void chirp_kernel<Real>::assign(const Eigen::Ref<const row_major<cdouble>>& correlation,
+                                const Eigen::Ref<const Eigen::VectorXd>& rates, int now,
+                                double scale)
 {
     require(correlation.rows() == rates.size(), "each part of a spectrum needs its rate of drift");
+    constexpr int widest = widest_frame;
     d_size = correlation.cols();
     d_parts.setZero(4 * rates.size(), d_size + 2 * widest);
     const int mirrored = std::min(d_size, widest);
     for (int m = 0; m < rates.size(); ++m) {
         auto part = d_parts.middleRows(4 * m, 4);
-        part.row(0).segment(widest, d_size) = correlation.row(m).real();
-        part.row(1).segment(widest, d_size) = correlation.row(m).imag();
         for (int lag = 1; lag < mirrored; ++lag) {
-            part(0, widest - lag) = part(0, widest + lag);
-            part(1, widest - lag) = -part(1, widest + lag);
+            part(0, widest - lag) = scale * correlation(m, lag).real();
+            part(1, widest - lag) = -scale * correlation(m, lag).imag();
         }
         const double turn = two_pi * rates[m];
         const cdouble bend = std::polar(1.0, turn);
         cdouble chirp = 1, step = std::polar(1.0, turn * (0.5 - now));
         for (int t = 0; t < d_size; ++t, chirp *= step, step *= bend) {
+            part(0, widest + t) = scale * correlation(m, t).real();
+            part(1, widest + t) = scale * correlation(m, t).imag();
             part(2, widest + t) = chirp.real();
             part(3, widest + t) = chirp.imag();
         }
     }
 }
 
-void chirp_kernel::columns(const int* times, int count, int first, int pitch, double* out) const
+template <typename Real>
+void chirp_kernel<Real>::columns(const int* times, int count, int first, int pitch, Real* out) const
 {
-    HWY_DYNAMIC_DISPATCH(sum_parts)(d_parts, times, count, first, pitch, out);
+    if constexpr (std::is_same_v<Real, float>)
+        HWY_DYNAMIC_DISPATCH(sum_floats)(d_parts, times, count, first, pitch, out);
+    else
+        HWY_DYNAMIC_DISPATCH(sum_doubles)(d_parts, times, count, first, pitch, out);
 }
 
-row_major<cdouble> chirp_kernel::dense() const
+template <>
+row_major<cdouble> chirp_kernel<double>::dense() const
 {
     constexpr int pitch = 8;
     row_major<cdouble> result = row_major<cdouble>::Zero(d_size, d_size);
@@ -126,7 +153,9 @@ row_major<cdouble> chirp_kernel::dense() const
     return result;
 }
 
-row_major<cdouble> chirp_kernel::gradient(const Eigen::Ref<const row_major<cdouble>>& weights) const
+template <>
+row_major<cdouble>
+chirp_kernel<double>::gradient(const Eigen::Ref<const row_major<cdouble>>& weights) const
 {
     require(weights.rows() == d_size && weights.cols() == d_size, "expected ", d_size, " squared");
     const int parts = d_parts.rows() / 4, stride = d_parts.cols();
@@ -148,6 +177,9 @@ row_major<cdouble> chirp_kernel::gradient(const Eigen::Ref<const row_major<cdoub
     result.col(0) /= 2;
     return result;
 }
+
+template class chirp_kernel<float>;
+template class chirp_kernel<double>;
 
 } // namespace gr::otfspred::dsp
 #endif

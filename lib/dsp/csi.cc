@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "csi.h"
+#include "small_matrix.h"
 
 #include <Eigen/Cholesky>
 
@@ -59,9 +60,10 @@ Eigen::MatrixXd interpolator(double cycles, int terms, const Eigen::VectorXd& ti
     return kernel(midpoints(terms)).ldlt().solve(kernel(times)).transpose();
 }
 
-Eigen::MatrixXd row_interpolator(const frame& frame, int row)
+Eigen::MatrixXd row_interpolator(const frame& frame, double row)
 {
-    const int slots = frame.doppler_bins(), first = frame.sync_samples() + row;
+    const int slots = frame.doppler_bins();
+    const double first = frame.sync_samples() + row;
     const Eigen::VectorXd times =
         Eigen::VectorXd::LinSpaced(slots, first, first + (slots - 1) * frame.delay_bins());
     return interpolator(frame.max_doppler() * frame.period(), frame.doppler_terms(),
@@ -93,7 +95,13 @@ double error_power(const channel_belief& belief)
 }
 
 csi_codec::csi_codec(int terms)
-    : d_forward(doppler_transform(terms)), d_inverse(d_forward.adjoint() * terms)
+    : d_forward(doppler_transform(terms)),
+      d_forward_adjoint(d_forward.adjoint()),
+      d_inverse(d_forward_adjoint * terms),
+      d_inverse_adjoint(d_inverse.adjoint()),
+      d_half(terms, terms),
+      d_square(terms, terms),
+      d_column(terms)
 {
 }
 
@@ -101,13 +109,13 @@ void csi_codec::write(const channel_belief& belief, double scale, cfloat* csi, c
 {
     const int terms = d_forward.rows();
     for (const tap_belief& tap : belief) {
-        d_column.noalias() = d_forward * tap.mean;
+        multiply(d_forward, tap.mean, d_column);
         Eigen::VectorXcf::Map(csi, terms) = (scale * d_column).cast<cfloat>();
         csi += terms;
         if (!covariance)
             continue;
-        d_half.noalias() = d_forward * tap.covariance;
-        d_square.noalias() = d_half * d_forward.adjoint();
+        multiply(d_forward, tap.covariance, d_half);
+        multiply(d_half, d_forward_adjoint, d_square);
         row_major<cfloat>::Map(covariance, terms, terms) =
             (scale * scale * d_square).cast<cfloat>();
         covariance += terms * terms;
@@ -125,14 +133,14 @@ bool csi_codec::read(const cfloat* csi, const cfloat* covariance, double scale,
         return false;
     for (tap_belief& tap : belief) {
         d_column = scale * Eigen::VectorXcf::Map(csi, terms).cast<cdouble>();
-        tap.mean.noalias() = d_inverse * d_column;
+        multiply(d_inverse, d_column, tap.mean);
         csi += terms;
         tap.covariance.setZero();
         if (!covariance)
             continue;
         d_square = scale * scale * row_major<cfloat>::Map(covariance, terms, terms).cast<cdouble>();
-        d_half.noalias() = d_inverse * d_square;
-        tap.covariance.noalias() = d_half * d_inverse.adjoint();
+        multiply(d_inverse, d_square, d_half);
+        multiply(d_half, d_inverse_adjoint, tap.covariance);
         covariance += terms * terms;
     }
     return true;

@@ -18,7 +18,7 @@ int terms_for(double cycles, int most);
 Eigen::MatrixXd interpolator(double cycles, int terms, const Eigen::VectorXd& times);
 
 /// [slot][Q]: the same, at the received samples of one delay row.
-Eigen::MatrixXd row_interpolator(const frame& frame, int row);
+Eigen::MatrixXd row_interpolator(const frame& frame, double row);
 
 /// The Q x Q matrix that takes a tap's samples to its Doppler coefficients.
 Eigen::MatrixXcd doppler_transform(int terms);
@@ -52,7 +52,7 @@ public:
     bool read(const cfloat* csi, const cfloat* covariance, double scale, channel_belief& belief);
 
 private:
-    Eigen::MatrixXcd d_forward, d_inverse, d_half, d_square;
+    Eigen::MatrixXcd d_forward, d_forward_adjoint, d_inverse, d_inverse_adjoint, d_half, d_square;
     Eigen::VectorXcd d_column;
 };
 

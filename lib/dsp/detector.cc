@@ -14,6 +14,29 @@ constexpr float second_step = 0.85f, least_step = 0.4f;
 /// Over many passes the messages confirm each other. After so many, the symbols' error is twice
 /// the variance that they state, on validation links.
 constexpr float self_confirming = 16;
+/// The solve leaves out taps whose echoes of the symbols' error stay under this share of the noise,
+/// and whose power stays under this share of the frame's. That costs under 1% more errors.
+constexpr double negligible_noise = 0.02, negligible_power = 5e-4;
+
+struct tap_band {
+    int first, count;
+    double left_out;
+};
+
+/// Drops taps from both ends, the weaker first, while their power stays within `spare`.
+tap_band strong_taps(const channel_belief& channel, double spare)
+{
+    const auto power = [&](int tap) { return channel[tap].mean.cwiseAbs2().mean(); };
+    tap_band taps{0, int(channel.size()), 0};
+    for (; taps.count > 1; --taps.count) {
+        const double early = power(taps.first), late = power(taps.first + taps.count - 1);
+        if (!(taps.left_out + std::min(early, late) < spare))
+            break;
+        taps.left_out += std::min(early, late);
+        taps.first += early < late;
+    }
+    return taps;
+}
 
 } // namespace
 
@@ -78,10 +101,17 @@ void detector::turn(cfloat factor)
 
 void detector::solve_slots(const grid& received, slot_channel& channel, float noise)
 {
-    channel.explain(received, *d_sent);
-    const plane& weight = channel.weigh_for_detection(sent(), noise);
+    // The residual is still freed of the weakest taps' echoes, and what is left counts as noise.
+    const float doubt = d_sent_variance.head(d_guess.rows()).mean();
+    const double unexplained = noise + error_power(channel.belief());
+    const tap_band taps =
+        strong_taps(channel.belief(),
+                    std::min<double>(negligible_noise * unexplained / doubt, negligible_power));
+    channel.explain_for_detection(received, sent(), noise + taps.left_out * doubt);
     grid& step = d_fft.data();
-    d_lmmse.solve(channel.gains(), channel.residual(), weight, d_sent_variance, step, d_variance);
+    d_lmmse.solve({channel.gains(), taps.first, taps.count, channel.residual(), channel.weight(),
+                   d_sent_variance},
+                  step, d_variance);
     d_fft.forward();
 
     const int columns = d_frame.doppler_bins();
@@ -156,10 +186,11 @@ void detector::choose_step()
     d_step = std::clamp(d_step * (1 + cosine / 2), least_step, 1.0f);
 }
 
-void detector::write(float* llr, cfloat* symbols) const
+void detector::write(float* llr, cfloat* symbols)
 {
     const float excess = std::pow(std::min(d_passes / self_confirming, 1.5f), 2);
-    d_qam.demap(d_seen, d_seen_variance * (1 + excess), d_frame.doppler_bins(), llr);
+    d_new_variance = d_seen_variance * (1 + excess);
+    d_qam.demap(d_seen, d_new_variance, d_frame.doppler_bins(), llr);
     if (symbols)
         flatten(d_seen, d_frame.doppler_bins(), symbols);
 }

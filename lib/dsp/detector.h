@@ -33,7 +33,7 @@ public:
     float change() const { return d_change; }
 
     /// The last pass's LLRs and, unless null, its equalized symbols.
-    void write(float* llr, cfloat* symbols) const;
+    void write(float* llr, cfloat* symbols);
 
 private:
     void solve_slots(const grid& received, slot_channel& channel, float noise);

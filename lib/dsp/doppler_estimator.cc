@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "doppler_estimator.h"
+#include "ranked.h"
 
 #include <algorithm>
 #include <array>
@@ -59,8 +60,7 @@ std::optional<double> doppler_estimator::estimate(double energy_beyond_edge)
     float stray = 0;
     for (const auto spectrum : d_spectra.rowwise()) {
         sorted = spectrum;
-        std::nth_element(sorted.begin(), sorted.begin() + segment / 4, sorted.end());
-        const float floor = sorted[segment / 4];
+        const float floor = ranked(sorted, 0.25);
         if (spectrum.mean() > clear_of_noise / 2 * floor) {
             signal += (spectrum > clear_of_noise * floor).select(spectrum, 0);
             stray = std::max(stray, stray_bins * clear_of_noise * floor);

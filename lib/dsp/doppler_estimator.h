@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "fft.h"
+#include "row_fft.h"
 
 #include <optional>
 #include <vector>

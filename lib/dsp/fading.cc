@@ -89,7 +89,8 @@ void fading::reset()
 bool fading::apply(const tap_source& source, double noise_power, const cfloat* in, cfloat* out,
                    cfloat* csi)
 {
-    d_points.topRows(d_known_points) = d_points.bottomRows(d_known_points).eval();
+    const int kept = d_known_points * d_points.cols();
+    std::copy_n(d_points.data() + d_points.size() - kept, kept, d_points.data());
     for (int point = d_known_points; point < d_points.rows(); ++point)
         if (!source(&d_points(point, 0)))
             return false;

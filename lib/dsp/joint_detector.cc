@@ -33,7 +33,8 @@ joint_detector::joint_detector(const frame& frame, bool refines, int most_rounds
       d_most_rounds(most_rounds),
       d_fit(frame),
       d_detector(frame),
-      d_lateness(Eigen::VectorXd::LinSpaced(frame.doppler_terms(), 0, 1))
+      d_lateness(Eigen::VectorXd::LinSpaced(frame.doppler_terms(), 0, 1)),
+      d_start(channel())
 {
     require(most_rounds >= 1 && most_rounds <= max_rounds, "rounds must be 1 to ", max_rounds,
             ", not ", most_rounds);
@@ -53,19 +54,24 @@ void joint_detector::start(const grid& received, uint64_t index, const link_stat
     d_detector.start(index);
 }
 
-void joint_detector::fit_pilot(const channel_belief* prediction)
+void joint_detector::read_pilot(bool expects_prediction)
 {
     d_fit.channel().set(*d_fading);
     d_fit.set_prior(*d_fading);
     d_fit.measure_pilot(*d_received, d_detector.sent(), d_noise);
+    d_plain_score = expects_prediction ? d_fit.score() : -HUGE_VAL;
+}
+
+void joint_detector::fit_pilot(const channel_belief* prediction)
+{
     if ((d_prediction = prediction)) {
-        const double without = d_fit.score();
-        if (!d_fit.set_prior(*prediction) || !(d_fit.score() > without - refutation)) {
+        if (!d_fit.set_prior(*prediction) || !(d_fit.join() > d_plain_score - refutation)) {
             d_fit.set_prior(*d_fading);
             d_prediction = nullptr;
         }
     }
-    d_fit.join();
+    if (!d_prediction)
+        d_fit.join();
     // The first estimate tells in which slots the data leaks into the pilot's rows.
     if (d_frame.has_pilot(d_index) && d_frame.data_rows() == d_frame.pilot_row()) {
         d_fit.measure_pilot(*d_received, d_detector.sent(), d_noise);
@@ -125,6 +131,7 @@ void joint_detector::start_again()
     d_detector.start(d_index);
     if (d_frame.has_pilot(d_index)) {
         d_fading = d_any_fading;
+        read_pilot(false);
         fit_pilot(nullptr);
         return;
     }
@@ -134,7 +141,7 @@ void joint_detector::start_again()
         for (size_t tap = 0; tap < d_start.size(); ++tap) {
             auto& [mean, covariance] = d_start[tap];
             covariance += d_lateness.asDiagonal() *
-                          ((*d_fading)[tap].covariance + mean * mean.adjoint()) *
+                          ((*d_fading)[tap].covariance + mean.lazyProduct(mean.adjoint())) *
                           d_lateness.asDiagonal();
             mean -= d_lateness.cwiseProduct(mean);
         }
@@ -147,11 +154,11 @@ void joint_detector::start_again()
     d_fit.channel().set(d_start);
 }
 
-bool joint_detector::write(float* llr, cfloat* symbols) const
+bool joint_detector::write(float* llr, cfloat* symbols)
 {
     d_detector.write(llr, symbols);
     auto bits = Eigen::ArrayXf::Map(llr, d_frame.bits());
-    if (!std::isfinite(d_detector.doubt() + bits.sum()))
+    if (!std::isfinite(bits.sum()))
         return false;
     if (d_margin < HUGE_VAL) // no bit is surer than the turn of the whole frame
         bits = bits.min(d_margin + 1e-3).max(-d_margin - 1e-3);

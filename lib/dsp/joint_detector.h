@@ -17,15 +17,19 @@ public:
     /// Starts frame `index`. Arguments passed by reference must last until the next start.
     void start(const grid& received, uint64_t index, const link_statistics& link);
 
-    /// One of these follows. `prediction` may be null, and is dropped if the pilot refutes it.
+    /// Either this follows ...
     void take_as_true(const channel_belief& channel) { d_fit.channel().set(channel); }
+    /// ... or these two. `prediction` may be null, and is dropped if the pilot refutes it.
+    void read_pilot(bool expects_prediction);
     void fit_pilot(const channel_belief* prediction);
 
     /// Runs rounds until they change nothing, and returns their number.
     int run();
 
-    /// False if the numbers overflowed. `symbols` may be null.
-    bool write(float* llr, cfloat* symbols) const;
+    bool overflowed() const { return !std::isfinite(d_detector.doubt()); }
+
+    /// False if the LLRs overflowed. `symbols` may be null.
+    bool write(float* llr, cfloat* symbols);
 
     const channel_belief& channel() const { return d_fit.channel().belief(); }
     /// Whether the link's statistics had to be given up to explain the frame.
@@ -60,7 +64,8 @@ private:
     uint64_t d_index = 0;
     bool d_refined = false, d_loosened = false;
     double d_noise = 1, d_misfit = 1;
-    double d_margin = 0; // nats by which the result beats its quarter turns
+    double d_plain_score = 0; // of the pilot, without the prediction
+    double d_margin = 0;      // nats by which the result beats its quarter turns
 };
 
 } // namespace gr::otfspred::dsp

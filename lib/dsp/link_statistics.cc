@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "link_statistics.h"
+#include "small_matrix.h"
 
 #include <Eigen/QR>
 #include <algorithm>
@@ -18,13 +19,14 @@ constexpr double least_noise = 2e-5;
 link_statistics::link_statistics(const frame& frame)
     : d_frame(frame),
       d_row(frame.doppler_bins()),
+      d_projection(frame.doppler_terms()),
       d_noise(frame.doppler_bins() - frame.doppler_terms()),
       d_tap_power(frame.delay_taps()),
       d_pilot_power(frame.delay_taps()),
       d_estimator(frame.delay_taps()),
       d_samples(frame.delay_taps(), frame.doppler_terms()),
       d_shape(frame.doppler_terms(), frame.doppler_terms()),
-      d_widest_shape(jakes(frame.max_doppler())),
+      d_widest_shape(d_shape),
       d_fading(frame.delay_taps(), tap_belief(frame.doppler_terms())),
       d_any_fading(d_fading)
 {
@@ -38,6 +40,7 @@ link_statistics::link_statistics(const frame& frame)
             echo.householderQr().householderQ() * Eigen::MatrixXcd::Identity(slots, echo.cols());
         d_pilot_space.push_back(space.adjoint());
     }
+    set_jakes(frame.max_doppler(), d_widest_shape);
     reset();
 }
 
@@ -79,7 +82,7 @@ void link_statistics::read_pilot(const grid& received, uint64_t index)
     for (int tap = 0; tap < d_frame.delay_taps(); ++tap) {
         for (int slot = 0; slot < slots; ++slot)
             d_row[slot] = received.at(d_frame.pilot_row() + tap, slot);
-        d_projection.noalias() = d_pilot_space[tap] * d_row;
+        multiply(d_pilot_space[tap], d_row, d_projection);
         const double inside = d_projection.squaredNorm();
         stray = std::max(d_row.squaredNorm() - inside, 0.0) / (slots - terms);
         if (const double ratio = inside / terms / (stray + least_noise); ratio > 1)
@@ -147,19 +150,20 @@ bool link_statistics::too_fast() const
     return given_doppler ? *given_doppler > d_frame.max_doppler() : d_estimates_too_fast >= 16;
 }
 
-Eigen::MatrixXcd link_statistics::jakes(double doppler) const
+void link_statistics::set_jakes(double doppler, Eigen::MatrixXcd& shape) const
 {
     const int terms = d_frame.doppler_terms();
     const double step = two_pi * doppler * d_frame.period() / terms;
-    return Eigen::MatrixXd::NullaryExpr(
-        terms, terms, [&](Eigen::Index i, Eigen::Index j) { return j0(step * (i - j)); });
+    for (int lag = 0; lag < terms; ++lag)
+        shape.diagonal(-lag) = shape.diagonal(lag).setConstant(j0(step * lag));
 }
 
 void link_statistics::update_fading()
 {
     if (const double doppler = max_doppler(); doppler != d_shape_doppler) {
         // A trace of the frame's whole band lets the estimate follow a rising speed.
-        d_shape = jakes(doppler) + 1e-3 * d_widest_shape;
+        set_jakes(doppler, d_shape);
+        d_shape += 1e-3 * d_widest_shape;
         d_shape_doppler = doppler;
     }
     // A power is taken no lower than a tenth of its uncertainty, and the powers add up to the

@@ -71,7 +71,7 @@ private:
 
     void read_pilot(const grid& received, uint64_t index);
     void add_tap_power(int tap, double measured, double noise);
-    Eigen::MatrixXcd jakes(double doppler) const;
+    void set_jakes(double doppler, Eigen::MatrixXcd& shape) const;
     void update_fading();
 
     frame d_frame;

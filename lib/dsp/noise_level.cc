@@ -15,6 +15,8 @@ constexpr double step_evidence = 7;
 
 } // namespace
 
+noise_level::noise_level(int samples) : d_samples(samples) { d_recent.reserve(memory); }
+
 bool noise_level::add(double power)
 {
     d_recent.resize(std::min(d_recent.size(), memory - 1));

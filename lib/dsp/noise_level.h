@@ -10,7 +10,7 @@ class noise_level
 {
 public:
     /// Each measurement is the mean power of so many complex samples.
-    explicit noise_level(int samples) : d_samples(samples) {}
+    explicit noise_level(int samples);
 
     void reset() { d_recent.clear(); }
 

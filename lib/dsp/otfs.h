@@ -3,8 +3,8 @@
 // slots is the inverse DFT of row m of the delay-Doppler grid.
 #pragma once
 
-#include "fft.h"
 #include "qam.h"
+#include "row_fft.h"
 
 #include <gnuradio/otfspred/frame.h>
 

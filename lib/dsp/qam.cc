@@ -10,87 +10,131 @@
 HWY_BEFORE_NAMESPACE();
 namespace gr::otfspred::dsp::HWY_NAMESPACE {
 
-constexpr int max_levels = 8;
+// Costs are negative log-likelihoods in bits. An axis has `count` levels.
 
-/// Each level's negative log-likelihood on one axis.
-HWY_INLINE void costs(vec seen, vec precision, const std::vector<float>& levels, vec* cost)
+template <int count>
+HWY_INLINE void costs(vec seen, vec precision, const float* levels, vec* cost)
 {
-    for (size_t i = 0; i < levels.size(); ++i) {
+    for (int i = 0; i < count; ++i) {
         const vec distance = seen - splat(levels[i]);
-        cost[i] = distance * distance * precision;
+        cost[i] = distance * precision * distance;
     }
 }
 
-/// exp(least - cost), kept out of the slow denormal range.
+HWY_INLINE vec precision_of(float noise) { return splat(float(M_LOG2E) / noise); }
+
+/// 2^(least - cost) to five digits, kept out of the slow denormal range.
 HWY_INLINE vec odds(vec cost, vec least)
 {
-    return hn::Exp(floats(), hn::Max(least - cost, splat(-30)));
+    const vec exponent = hn::Max(least - cost, splat(-43)), whole = hn::Floor(exponent);
+    const vec rest = exponent - whole;
+    vec power = splat(0.013426684f);
+    for (const float term : {0.052242474f, 0.24128021f, 0.69304484f, 1.0f})
+        power = hn::MulAdd(power, rest, splat(term));
+    const hn::RebindToSigned<floats> ints;
+    return hn::BitCast(floats(),
+                       hn::BitCast(ints, power) + hn::ShiftLeft<23>(hn::NearestInt(whole)));
 }
 
-HWY_INLINE vec denoise_axis(vec seen, vec precision, const std::vector<float>& levels,
-                            vec& variance)
+template <int count>
+HWY_INLINE vec denoise_axis(vec seen, vec precision, const float* levels, vec& variance)
 {
-    const int count = levels.size();
-    vec weight[max_levels], least = splat(3e38f), sum = splat(0), mean = sum, spread = sum;
-    costs(seen, precision, levels, weight);
-    for (int i = 0; i < count; ++i)
+    vec weight[count], sum = splat(0), mean = sum, spread = sum;
+    costs<count>(seen, precision, levels, weight);
+    vec least = weight[0];
+    for (int i = 1; i < count; ++i)
         least = hn::Min(least, weight[i]);
+    OTFSPRED_UNROLL
     for (int i = 0; i < count; ++i) {
         weight[i] = odds(weight[i], least);
         sum = sum + weight[i];
         mean = hn::MulAdd(weight[i], splat(levels[i]), mean);
     }
-    mean = mean / sum;
+    const vec share = splat(1) / sum;
+    mean = mean * share;
     for (int i = 0; i < count; ++i) {
         const vec distance = splat(levels[i]) - mean;
         spread = hn::MulAdd(weight[i], distance * distance, spread);
     }
-    variance = variance + spread / sum;
+    variance = hn::MulAdd(spread, share, variance);
     return mean;
+}
+
+template <int count>
+HWY_INLINE void denoise_grid(const float* levels, const grid& seen, const float* noise, grid& means,
+                             float* variance)
+{
+    const const_cells value(seen);
+    const cells mean(means);
+    const int rows = seen.rows(), pitch = seen.pitch();
+    for (int row = 0, at = 0; row < rows; ++row) {
+        const vec precision = precision_of(noise[row]);
+        for (; at < (row + 1) * pitch; at += lanes) {
+            vec spread = splat(0);
+            const vec re = denoise_axis<count>(value[at].re, precision, levels, spread);
+            const vec im = denoise_axis<count>(value[at].im, precision, levels, spread);
+            mean.set(at, {re, im});
+            store(spread, variance + at);
+        }
+    }
 }
 
 void denoise_rows(const std::vector<float>& levels, const grid& seen, const float* noise,
                   grid& mean, float* variance)
 {
-    for (int at = 0; at < seen.re.size(); at += lanes) {
-        const vec precision = splat(1 / noise[at / seen.pitch()]);
-        const cvec value = load(seen, at);
-        vec spread = splat(0);
-        const vec re = denoise_axis(value.re, precision, levels, spread);
-        const vec im = denoise_axis(value.im, precision, levels, spread);
-        store({re, im}, mean, at);
-        store(spread, variance + at);
-    }
+    if (levels.size() == 2)
+        denoise_grid<2>(levels.data(), seen, noise, mean, variance);
+    else if (levels.size() == 4)
+        denoise_grid<4>(levels.data(), seen, noise, mean, variance);
+    else
+        denoise_grid<8>(levels.data(), seen, noise, mean, variance);
 }
 
-HWY_INLINE vec bit_llr(const vec* cost, int count, int mask)
+template <int count>
+HWY_INLINE vec bit_llr(const vec* cost, int mask)
 {
-    vec least[2] = {splat(3e38f), splat(3e38f)}, sum[2] = {splat(0), splat(0)};
+    vec least[2] = {cost[0], cost[mask]}, sum[2] = {splat(0), splat(0)};
+    OTFSPRED_UNROLL
     for (int i = 0; i < count; ++i)
         least[bool(i & mask)] = hn::Min(least[bool(i & mask)], cost[i]);
+    OTFSPRED_UNROLL
     for (int i = 0; i < count; ++i)
         sum[bool(i & mask)] = sum[bool(i & mask)] + odds(cost[i], least[bool(i & mask)]);
-    return least[0] - least[1] + hn::Log(floats(), sum[1] / sum[0]);
+    return hn::MulAdd(least[0] - least[1], splat(M_LN2), hn::Log(floats(), sum[1] / sum[0]));
 }
 
-void demap_rows(const std::vector<float>& levels, int axis_bits, const grid& seen,
-                const float* noise, int columns, float* llr)
+template <int axis_bits>
+HWY_INLINE void demap_grid(const float* levels, const grid& seen, const float* noise, int columns,
+                           float* llr)
 {
-    vec cost[max_levels];
-    float values[lanes];
+    constexpr int count = 1 << axis_bits;
+    vec cost[count];
+    float values[2 * axis_bits][lanes];
     for (int row = 0; row < seen.rows(); ++row)
         for (int column = 0; column < columns; column += lanes) {
             const cvec value = load(seen, row * seen.pitch() + column);
-            float* first = llr + (row * columns + column) * 2 * axis_bits;
+            OTFSPRED_UNROLL
             for (int axis = 0; axis < 2; ++axis) {
-                costs(axis ? value.im : value.re, splat(1 / noise[row]), levels, cost);
-                for (int bit = 0; bit < axis_bits; ++bit) {
-                    store(bit_llr(cost, levels.size(), 1 << (axis_bits - 1 - bit)), values);
-                    for (int lane = 0; lane < std::min(lanes, columns - column); ++lane)
-                        first[2 * (lane * axis_bits + bit) + axis] = values[lane];
-                }
+                costs<count>(axis ? value.im : value.re, precision_of(noise[row]), levels, cost);
+                OTFSPRED_UNROLL
+                for (int bit = 0; bit < axis_bits; ++bit)
+                    store(bit_llr<count>(cost, count >> (bit + 1)), values[2 * bit + axis]);
             }
+            for (int lane = 0; lane < std::min(lanes, columns - column); ++lane)
+                for (const float* bit : values)
+                    *llr++ = bit[lane];
         }
+}
+
+void demap_rows(const std::vector<float>& levels, const grid& seen, const float* noise, int columns,
+                float* llr)
+{
+    if (levels.size() == 2)
+        demap_grid<1>(levels.data(), seen, noise, columns, llr);
+    else if (levels.size() == 4)
+        demap_grid<2>(levels.data(), seen, noise, columns, llr);
+    else
+        demap_grid<3>(levels.data(), seen, noise, columns, llr);
 }
 
 } // namespace gr::otfspred::dsp::HWY_NAMESPACE
@@ -128,7 +172,7 @@ void qam::denoise(const grid& seen, const Eigen::ArrayXf& noise, grid& mean, pla
 
 void qam::demap(const grid& seen, const Eigen::ArrayXf& noise, int columns, float* llr) const
 {
-    HWY_DYNAMIC_DISPATCH(demap_rows)(d_levels, d_axis_bits, seen, noise.data(), columns, llr);
+    HWY_DYNAMIC_DISPATCH(demap_rows)(d_levels, seen, noise.data(), columns, llr);
 }
 
 } // namespace gr::otfspred::dsp

@@ -67,8 +67,7 @@ void receiver::note_gap()
     d_last_index.reset();
 }
 
-void receiver::estimate(const cfloat* samples, uint64_t index, const cfloat* prior,
-                        const cfloat* prior_covariance)
+void receiver::begin(const cfloat* samples, uint64_t index)
 {
     const auto body = Eigen::ArrayXcf::Map(samples + d_frame.sync_samples(), d_frame.grid_size());
     const double power = body.cast<cdouble>().abs2().mean();
@@ -89,7 +88,14 @@ void receiver::estimate(const cfloat* samples, uint64_t index, const cfloat* pri
     }
     d_noise = d_statistics.noise();
     d_detector.start(d_received, d_index, d_statistics);
+    if (d_kind != receiver_kind::perfect)
+        d_detector.read_pilot(d_kind == receiver_kind::predicted || !d_frame.has_pilot(d_index));
+}
 
+void receiver::estimate(const cfloat* prior, const cfloat* prior_covariance)
+{
+    if (!d_usable)
+        return;
     if (d_kind == receiver_kind::perfect) {
         d_usable = prior && d_codec.read(prior, nullptr, 1 / d_scale, d_prediction);
         d_detector.take_as_true(d_prediction);
@@ -131,7 +137,7 @@ void receiver::follow_gain()
         return;
     scale(d_prediction, std::sqrt(ratio));
     for (tap_belief& tap : d_prediction)
-        tap.covariance += spread * tap.mean * tap.mean.adjoint();
+        tap.covariance += spread * tap.mean.lazyProduct(tap.mean.adjoint());
 }
 
 void receiver::age_last_estimate()
@@ -145,12 +151,17 @@ void receiver::age_last_estimate()
             2 * (1 - j0(two_pi * cycles)) * d_statistics.fading()[tap].covariance;
 }
 
-void receiver::detect(float* llr, cfloat* symbols)
+void receiver::detect()
 {
     if (d_usable)
         d_health.rounds = d_detector.run();
     // A prior can be finite and still too large for single precision.
-    if (!(d_usable = d_usable && d_detector.write(llr, symbols))) {
+    d_usable = d_usable && !d_detector.overflowed();
+}
+
+void receiver::write(float* llr, cfloat* symbols)
+{
+    if (!(d_usable && d_detector.write(llr, symbols))) {
         std::fill_n(llr, d_frame.bits(), 0);
         std::fill_n(symbols, symbols ? d_frame.symbols() : 0, 0);
     }

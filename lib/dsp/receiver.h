@@ -27,14 +27,18 @@ public:
     /// Samples were lost: what was learnt about the channel's course no longer holds.
     void note_gap();
 
-    /// Estimates the channel from the pilot and the prior, both of which may be absent.
-    /// A frame that is silent or not finite gives results that are all zero.
-    void estimate(const cfloat* samples, uint64_t index, const cfloat* prior = nullptr,
-                  const cfloat* prior_covariance = nullptr);
+    /// Does what needs no prior. A frame that is silent or not finite gives results that are all
+    /// zero.
+    void begin(const cfloat* samples, uint64_t index);
 
-    /// Detects the frame last estimated, refining the channel if the kind allows.
-    /// `symbols` may be null.
-    void detect(float* llr, cfloat* symbols);
+    /// Estimates the channel from the pilot and the prior, both of which may be absent.
+    void estimate(const cfloat* prior = nullptr, const cfloat* prior_covariance = nullptr);
+
+    /// Detects the frame, refining the channel if the kind allows.
+    void detect();
+
+    /// What was detected. `symbols` may be null.
+    void write(float* llr, cfloat* symbols);
 
     /// Ends the frame. Writes what it alone says about the channel, without the prior, so that a
     /// predictor never gets its own output back as news. `covariance` may be null.
@@ -46,6 +50,7 @@ public:
     /// Of the frame last finished.
     const link_health& health() const { return d_health; }
 
+    const frame& geometry() const { return d_frame; }
     link_statistics& statistics() { return d_statistics; }
 
 private:

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "slot_channel.h"
+#include "small_matrix.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "slot_channel.cc"
@@ -10,95 +11,106 @@
 HWY_BEFORE_NAMESPACE();
 namespace gr::otfspred::dsp::HWY_NAMESPACE {
 
-// Tap l takes the sent sample at `at` to the received one at `at + shift`, l rows further.
+// Tap l takes the sent sample in a row to the received one l rows further.
 
-/// `step` samples at a time: two vectors where the padding allows, for independent sums.
-constexpr int group = lanes < padded(1) ? 2 : 1, step = group * lanes;
+constexpr int powers = slot_basis::powers;
 
-/// Sets the gain from its Q samples. Given `sent`, it mends `residual` for the change.
-void synthesize(const plane& basis, int shift, const cfloat* samples, grid& gain, const grid* sent,
+/// Sets the gain from its cubics. Given `sent`, it mends `residual` for the change.
+void synthesize(const grid& cubics, const float* row_powers, int tap, grid& gains, const grid* sent,
                 grid& residual)
 {
-    const int terms = basis.rows(), size = gain.re.size();
-    for (int first = 0; first < size; first += step) {
-        cvec sum[group];
-        for (cvec& part : sum)
-            part = czero();
-        for (int q = 0; q < terms; ++q) {
-            const cvec sample = {splat(samples[q].real()), splat(samples[q].imag())};
-            for (int g = 0; g < group; ++g)
-                sum[g] = add_product(sum[g], load(&basis(q, shift + first + g * lanes)), sample);
-        }
-        for (int g = 0, at = first; g < group; ++g, at += lanes) {
-            if (sent) {
-                const cvec old = load(gain, at), change = {sum[g].re - old.re, sum[g].im - old.im};
-                store(sub_product(load(residual, at + shift), change, load(*sent, at)), residual,
-                      at + shift);
-            }
-            store(sum[g], gain, at);
-        }
-    }
-}
-
-void subtract_echo(const grid& gain, const grid& sent, int shift, grid& received)
-{
-    const float *gain_re = gain.re.data(), *gain_im = gain.im.data();
-    const float *sent_re = sent.re.data(), *sent_im = sent.im.data();
-    float *re = received.re.data() + shift, *im = received.im.data() + shift;
-    for (int at = 0, size = gain.re.size(); at < size; at += lanes) {
-        const cvec rest =
-            sub_product({load(re + at), load(im + at)}, {load(gain_re + at), load(gain_im + at)},
-                        {load(sent_re + at), load(sent_im + at)});
-        store(rest.re, re + at);
-        store(rest.im, im + at);
-    }
-}
-
-/// variance += (|gain|^2, if given, + gain_variance[slot]) x power
-void add_uncertainty(const grid* gain, const float* gain_variance, const plane& power, int shift,
-                     plane& variance)
-{
-    const int pitch = power.cols(), size = power.size();
-    for (int row = 0; row < size; row += pitch)
-        for (int slot = 0; slot < pitch; slot += lanes) {
-            const int at = row + slot;
-            const vec strength =
-                load(gain_variance + slot) + (gain ? norm(load(*gain, at)) : splat(0));
-            float* sum = variance.data() + at + shift;
-            store(hn::MulAdd(strength, load(power.data() + at), load(sum)), sum);
-        }
-}
-
-/// With B the basis and S the sent samples from `first_row` on: pull = B^T S^H W residual.
-/// `energy` gets each slot's sum of W |S|^2, over the data rows and then in the pilot's.
-void project(const plane& basis, int shift, int first_row, const grid& sent, const plane& weight,
-             const grid& residual, grid& product, float* energy, cdouble* pull)
-{
-    const int pitch = sent.pitch(), begin = first_row * pitch, end = sent.re.size();
+    const int pitch = gains.pitch(), size = gains.re.size();
+    const cells gain(gains), rest(residual, tap);
+    const const_cells symbol(sent ? *sent : gains);
     for (int slot = 0; slot < pitch; slot += lanes) {
-        vec sum = splat(0), last = sum;
-        for (int at = begin + slot; at < end; at += pitch) {
-            const cvec value = load(sent, at);
-            const vec w = load(weight.data() + shift + at);
-            store(add_conj_product(czero(), scaled(value, w), load(residual, shift + at)), product,
-                  at);
-            sum = sum + last;
-            last = w * norm(value);
+        cvec cubic[powers];
+        for (int power = 0; power < powers; ++power)
+            cubic[power] = load(cubics, power * pitch + slot);
+        const float* x = row_powers + tap * powers + 1;
+        for (int at = slot; at < size; at += pitch, x += powers) {
+            cvec value = cubic[powers - 1];
+            for (int power = powers - 2; power >= 0; --power)
+                value = add_product(cubic[power], splat(*x), value);
+            if (sent)
+                rest.set(at, sub_product(rest[at], value - gain[at], symbol[at]));
+            gain.set(at, value);
         }
-        store(sum, energy + slot);
-        store(last, energy + pitch + slot);
     }
-    for (int q = 0; q < basis.rows(); ++q) {
-        cvec sum[group];
-        for (cvec& part : sum)
-            part = czero();
-        const float* term = &basis(q, shift);
-        for (int first = begin; first < end; first += step)
-            for (int g = 0, at = first; g < group; ++g, at += lanes)
-                sum[g] = add_product(sum[g], load(term + at), load(product, at));
-        pull[q] = 0;
-        for (const cvec& part : sum)
-            pull[q] += cdouble(total(part.re), total(part.im));
+}
+
+/// Each sent sample adds its `power` times the variance of its tap's gain to the `noise`, and
+/// `with_gains` times the gain's own power as well.
+template <bool with_gains>
+HWY_INLINE void explain(const std::vector<grid>& gains, const plane& gain_variance,
+                        const grid& received, const grid& sent, const plane& power, float noise,
+                        int first_row, grid& residual, plane& weight)
+{
+    const int pitch = sent.pitch(), taps = gains.size(), rows = sent.rows();
+    const const_cells symbol(sent);
+    for (int row = first_row; row < received.rows(); ++row)
+        for (int slot = 0; slot < pitch; slot += lanes) {
+            complex_sum echo;
+            vec variance = splat(noise);
+            for (int tap = std::max(row - rows + 1, 0); tap < std::min(taps, row + 1); ++tap) {
+                const int at = (row - tap) * pitch + slot;
+                const cvec gain = load(gains[tap], at);
+                echo.add(gain, symbol[at]);
+                vec strength = load(gain_variance.data() + tap * pitch + slot);
+                if (with_gains)
+                    strength = hn::MulAdd(gain.re, gain.re, hn::MulAdd(gain.im, gain.im, strength));
+                variance = hn::MulAdd(strength, load(power.data() + at), variance);
+            }
+            const int at = row * pitch + slot;
+            store(load(received, at) - echo.plain(), residual, at);
+            store(splat(1) / variance, weight.data() + at);
+        }
+}
+
+void explain_data(const std::vector<grid>& gains, const plane& gain_variance, const grid& received,
+                  const slot_belief& sent, plane& power, float noise, grid& residual, plane& weight)
+{
+    for (int row = 0, at = 0; row < power.rows(); ++row)
+        for (int slot = 0; slot < power.cols(); slot += lanes, at += lanes)
+            store(norm(load(sent.mean, at)) + splat(sent.variance[row]), power.data() + at);
+    explain<false>(gains, gain_variance, received, sent.mean, power, noise, 0, residual, weight);
+}
+
+void explain_taps(const std::vector<grid>& gains, const plane& gain_variance, const grid& received,
+                  const slot_belief& sent, plane& power, float noise, int first_row, grid& residual,
+                  plane& weight)
+{
+    power.colwise() = sent.variance;
+    explain<true>(gains, gain_variance, received, sent.mean, power, noise, first_row, residual,
+                  weight);
+}
+
+/// With S the sent samples from `first_row` on, `moments` gets each slot's sums of x^power
+/// S^H W residual, and `energy` its sum of W |S|^2, over the data rows and then in the pilot's.
+void project(const float* row_powers, int tap, int first_row, const grid& sent,
+             const plane& weights, const grid& residual, grid& moments, plane& energy)
+{
+    const int pitch = sent.pitch(), size = sent.re.size();
+    const const_cells symbol(sent), rest(residual, tap);
+    const float* weight = &weights(tap, 0);
+    for (int slot = 0; slot < pitch; slot += lanes) {
+        cvec moment[powers];
+        for (cvec& sum : moment)
+            sum = czero();
+        vec sum = splat(0), last = sum;
+        const float* x = row_powers + (tap + first_row) * powers;
+        for (int at = first_row * pitch + slot; at < size; at += pitch, x += powers) {
+            const cvec value = symbol[at], weighted = scaled(value, load(weight + at));
+            sum = sum + last;
+            last = hn::MulAdd(weighted.re, value.re, weighted.im * value.im);
+            const cvec product = conj_product(weighted, rest[at]);
+            moment[0] = moment[0] + product;
+            for (int power = 1; power < powers; ++power)
+                moment[power] = add_product(moment[power], splat(x[power]), product);
+        }
+        for (int power = 0; power < powers; ++power)
+            store(moment[power], moments, power * pitch + slot);
+        store(sum, &energy(0, slot));
+        store(last, &energy(1, slot));
     }
 }
 
@@ -109,53 +121,33 @@ HWY_AFTER_NAMESPACE();
 namespace gr::otfspred::dsp {
 
 HWY_EXPORT(synthesize);
-HWY_EXPORT(subtract_echo);
-HWY_EXPORT(add_uncertainty);
+HWY_EXPORT(explain_data);
+HWY_EXPORT(explain_taps);
 HWY_EXPORT(project);
 
 slot_channel::slot_channel(const frame& frame)
-    : d_slots(frame.doppler_bins()),
-      d_slot_basis(row_interpolator(frame, frame.delay_bins() / 2)),
+    : d_basis(frame),
       d_belief(frame.delay_taps(), tap_belief(frame.doppler_terms())),
-      d_gains(frame.delay_taps(), grid(frame.pilot_row() + 1, d_slots)),
-      d_gain_variance(grid(frame.delay_taps(), d_slots).re),
-      d_residual(frame.delay_bins(), d_slots),
-      d_product(d_gains[0]),
+      d_gains(frame.delay_taps(), grid(frame.pilot_row() + 1, frame.doppler_bins())),
+      d_gain_variance(grid(frame.delay_taps(), frame.doppler_bins()).re),
+      d_residual(frame.delay_bins(), frame.doppler_bins()),
+      d_cubics(slot_basis::powers, frame.doppler_bins()),
       d_weight(d_residual.re),
-      d_energy(d_product.re)
+      d_power(d_gains[0].re),
+      d_energy(2, d_residual.pitch()),
+      d_pull(frame.doppler_terms())
 {
-    const int terms = frame.doppler_terms(), pitch = d_residual.pitch();
-    d_basis = plane::Zero(terms, d_weight.size());
-    for (int row = 0; row < frame.delay_bins(); ++row)
-        d_basis.middleCols(row * pitch, d_slots) =
-            row_interpolator(frame, row).transpose().cast<float>();
-
-    for (int tap = 0; tap < frame.delay_taps(); ++tap) {
-        Eigen::MatrixXd& grams =
-            d_grams.emplace_back(Eigen::MatrixXd::Zero(terms * terms, 2 * pitch));
-        for (int slot = 0; slot < d_slots; ++slot) {
-            const auto mean_gram = [&](int first, int rows) {
-                const Eigen::MatrixXd part =
-                    d_basis(Eigen::seqN(0, terms),
-                            Eigen::seqN((tap + first) * pitch + slot, rows, pitch))
-                        .cast<double>();
-                return Eigen::MatrixXd(part * part.transpose() / rows);
-            };
-            grams.col(slot) = mean_gram(0, frame.data_rows()).reshaped();
-            grams.col(pitch + slot) = mean_gram(frame.pilot_row(), 1).reshaped();
-        }
-    }
 }
 
 void slot_channel::set(int tap, const tap_belief& belief, const grid* sent)
 {
     d_belief[tap] = belief;
-    d_samples = belief.mean.cast<cfloat>();
-    HWY_DYNAMIC_DISPATCH(synthesize)(d_basis, tap * d_residual.pitch(), d_samples.data(),
-                                     d_gains[tap], sent, d_residual);
-    d_slot_product.noalias() = d_slot_basis * belief.covariance.real();
-    d_gain_variance.row(tap).head(d_slots) =
-        d_slot_product.cwiseProduct(d_slot_basis).rowwise().sum().cwiseMax(0).cast<float>();
+    d_basis.to_variance(belief.covariance, &d_gain_variance(tap, 0));
+    if (!sent && belief.mean.squaredNorm() == 0)
+        return d_gains[tap].clear();
+    d_basis.to_cubics(belief.mean, d_cubics);
+    HWY_DYNAMIC_DISPATCH(synthesize)(d_cubics, d_basis.row_powers().data(), tap, d_gains[tap], sent,
+                                     d_residual);
 }
 
 void slot_channel::set(const channel_belief& belief)
@@ -164,47 +156,29 @@ void slot_channel::set(const channel_belief& belief)
         set(tap, belief[tap]);
 }
 
-void slot_channel::explain(const grid& received, const grid& sent)
+void slot_channel::explain_for_detection(const grid& received, const slot_belief& sent, float noise)
 {
-    d_residual = received;
-    for (size_t tap = 0; tap < d_gains.size(); ++tap)
-        HWY_DYNAMIC_DISPATCH(subtract_echo)(d_gains[tap], sent, tap * sent.pitch(), d_residual);
+    HWY_DYNAMIC_DISPATCH(explain_data)(d_gains, d_gain_variance, received, sent, d_power, noise,
+                                       d_residual, d_weight);
 }
 
-const plane& slot_channel::weigh_for_detection(const slot_belief& sent, float noise)
+void slot_channel::explain_for_estimation(const grid& received, const slot_belief& sent,
+                                          float noise, int first_row)
 {
-    d_energy = (sent.mean.re.square() + sent.mean.im.square()).colwise() + sent.variance;
-    return weigh(false, noise);
-}
-
-const plane& slot_channel::weigh_for_estimation(const slot_belief& sent, float noise)
-{
-    d_energy.colwise() = sent.variance;
-    return weigh(true, noise);
-}
-
-const plane& slot_channel::weigh(bool with_gains, float noise)
-{
-    d_weight = noise;
-    for (size_t tap = 0; tap < d_gains.size(); ++tap)
-        HWY_DYNAMIC_DISPATCH(add_uncertainty)(with_gains ? &d_gains[tap] : nullptr,
-                                              &d_gain_variance(tap, 0), d_energy,
-                                              tap * d_energy.cols(), d_weight);
-    return d_weight = d_weight.inverse();
+    HWY_DYNAMIC_DISPATCH(explain_taps)(d_gains, d_gain_variance, received, sent, d_power, noise,
+                                       first_row, d_residual, d_weight);
 }
 
 void slot_channel::measure(int tap, const grid& sent, int first_row, tap_evidence& evidence)
 {
-    d_slot_energy.resize(2 * sent.pitch());
-    HWY_DYNAMIC_DISPATCH(project)(d_basis, tap * sent.pitch(), first_row, sent, d_weight,
-                                  d_residual, d_product, d_slot_energy.data(),
-                                  evidence.pull.data());
-    // The precision takes the data's energy as even within a slot. That leaves the fit's fixed
-    // point exact, since the pull is built on the same matrix.
-    d_slot_weight = d_slot_energy.cast<double>();
-    Eigen::VectorXd::Map(evidence.precision.data(), evidence.precision.size()).noalias() =
-        d_grams[tap] * d_slot_weight;
-    evidence.pull.noalias() += evidence.precision * d_belief[tap].mean;
+    HWY_DYNAMIC_DISPATCH(project)(d_basis.row_powers().data(), tap, first_row, sent, d_weight,
+                                  d_residual, d_cubics, d_energy);
+    // The precision is approximate. That leaves the fit's fixed point exact, since the pull is
+    // built on the same matrix.
+    d_basis.to_precision(tap, d_energy, evidence.precision);
+    multiply(evidence.precision, d_belief[tap].mean, evidence.pull);
+    d_basis.to_samples(d_cubics, d_pull);
+    evidence.pull += d_pull;
 }
 
 double slot_channel::misfit() const

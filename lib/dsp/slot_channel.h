@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "csi.h"
-
-#include <gnuradio/otfspred/frame.h>
+#include "slot_basis.h"
 
 namespace gr::otfspred::dsp {
 
@@ -15,7 +13,7 @@ struct slot_belief {
 
 /// What one frame says about a tap's samples u: log-likelihood 2 Re(u^H pull) - u^H precision u.
 struct tap_evidence {
-    Eigen::MatrixXd precision;
+    Eigen::MatrixXcd precision;
     Eigen::VectorXcd pull;
 };
 
@@ -33,14 +31,14 @@ public:
     /// [tap][sent row][slot]
     const std::vector<grid>& gains() const { return d_gains; }
 
-    /// Sets the residual to received - H sent.
-    void explain(const grid& received, const grid& sent);
+    /// Set the residual to received - H sent, and the weight to 1 / variance of each received
+    /// sample: if the channel's error counts as noise ...
+    void explain_for_detection(const grid& received, const slot_belief& sent, float noise);
+    /// ... and, from `first_row` on, if the error of `sent` does.
+    void explain_for_estimation(const grid& received, const slot_belief& sent, float noise,
+                                int first_row);
     const grid& residual() const { return d_residual; }
-
-    /// 1 / variance of each received sample, if the channel's error counts as noise ...
-    const plane& weigh_for_detection(const slot_belief& sent, float noise);
-    /// ... and if the error of `sent` does.
-    const plane& weigh_for_estimation(const slot_belief& sent, float noise);
+    const plane& weight() const { return d_weight; }
 
     /// The evidence on one tap, under the latest weights. `sent` is zero above `first_row`.
     void measure(int tap, const grid& sent, int first_row, tap_evidence& evidence);
@@ -49,21 +47,13 @@ public:
     double misfit() const;
 
 private:
-    const plane& weigh(bool with_gains, float noise);
-
-    int d_slots;
-    plane d_basis;                        // [Q][received row x slot]
-    std::vector<Eigen::MatrixXd> d_grams; // [tap][Q x Q][slot of the data, then of the pilot]
-    Eigen::MatrixXd d_slot_basis;         // [slot][Q], at the middle of each slot
-    Eigen::MatrixXd d_slot_product;
+    slot_basis d_basis;
     channel_belief d_belief;
     std::vector<grid> d_gains;
     plane d_gain_variance; // [tap][slot]
-    grid d_residual, d_product;
-    plane d_weight, d_energy;
-    Eigen::VectorXcf d_samples;
-    Eigen::VectorXf d_slot_energy;
-    Eigen::VectorXd d_slot_weight;
+    grid d_residual, d_cubics;
+    plane d_weight, d_power, d_energy;
+    Eigen::VectorXcd d_pull;
 };
 
 } // namespace gr::otfspred::dsp

@@ -10,111 +10,133 @@
 HWY_BEFORE_NAMESPACE();
 namespace gr::otfspred::dsp::HWY_NAMESPACE {
 
-/// [row][band] vectors of one group of slots, in the scratch grid.
-struct band_matrix {
-    float *re, *im;
-    int band;
+/// Bands up to this width have their own code, with every loop along the band unrolled.
+constexpr int widest_unrolled = HWY_TARGET & (HWY_EMU128 | HWY_SCALAR) ? 0 : 12;
 
+/// One group of slots, in rows of `band` matrix entries and one entry of x. A row holds first a
+/// column of H, then a row of the factor, and last a row of A^-1.
+template <int fixed>
+struct banded {
+    float* data;
+    int given;
+
+    HWY_INLINE int band() const { return fixed ? fixed : given; }
+    HWY_INLINE float* at(int row, int j) const
+    {
+        return data + (row * (band() + 1) + j) * 2 * lanes;
+    }
+    HWY_INLINE banded from(int row) const { return {at(row, 0), given}; }
     HWY_INLINE cvec get(int row, int j) const
     {
-        const int at = (row * band + j) * lanes;
-        return {load(re + at), load(im + at)};
+        return {load(at(row, j)), load(at(row, j) + lanes)};
     }
     HWY_INLINE void set(int row, int j, cvec value) const
     {
-        const int at = (row * band + j) * lanes;
-        store(value.re, re + at);
-        store(value.im, im + at);
+        store(value.re, at(row, j));
+        store(value.im, at(row, j) + lanes);
     }
+    HWY_INLINE cvec x(int row) const { return get(row, band()); }
 };
 
-/// The regularised normal equations, with entry (i, j) of `a` holding A[i][i + j].
-HWY_INLINE void normal_equations(const std::vector<grid>& taps, const grid& y, const plane& weight,
-                                 int column, const Eigen::ArrayXf& prior_variance, band_matrix h,
-                                 band_matrix a, grid& matched)
+/// The next row of A = U^H D U, with (1 / D, D) on the diagonal, and of D^-1 U^-H H^H W y.
+template <int fixed>
+HWY_INLINE void factor_row(banded<fixed> a, banded<fixed> spare, const_cells y, const float* weight,
+                           int pitch, float prior_precision)
 {
-    const int rows = matched.rows(), pitch = y.pitch(), band = a.band;
-    for (int i = 0; i < rows; ++i) {
-        cvec sum = czero();
+    const int band = a.band();
+    complex_sum matched, earlier;
+    OTFSPRED_UNROLL
+    for (int l = 0; l < band; ++l) {
+        spare.set(0, l, scaled(a.get(0, l), load(weight + l * pitch)));
+        matched.add(spare.get(0, l), y[l * pitch]);
+        if (l > 0) {
+            spare.set(1, l, scaled(a.get(-l, l), a.get(-l, 0).im));
+            earlier.add(spare.get(1, l), a.x(-l));
+        }
+    }
+    vec inverse = splat(0);
+    OTFSPRED_UNROLL
+    for (int j = 0; j < band; ++j) {
+        complex_sum sum;
+        OTFSPRED_UNROLL
+        for (int l = j; l < band; ++l)
+            sum.add(spare.get(0, l), a.get(j, l - j));
+        OTFSPRED_UNROLL
+        for (int k = band - j - 1; k > 0; --k)
+            sum.subtract(spare.get(1, k), a.get(-k, k + j));
+        if (j == 0) {
+            // A pivot is at least the prior's precision; rounding must not take it lower.
+            const vec pivot = hn::Max(sum.conjugated().re, splat(0)) + splat(prior_precision);
+            inverse = splat(1) / pivot;
+            a.set(0, 0, {inverse, pivot});
+        } else {
+            a.set(0, j, scaled(sum.conjugated(), inverse));
+        }
+    }
+    a.set(0, band, scaled(matched.conjugated() - earlier.conjugated(), inverse));
+}
+
+/// The row above in x <- U^-1 x, and in Takahashi's recursion for the band of A^-1.
+template <int fixed>
+HWY_INLINE void invert_row(banded<fixed> a, banded<fixed> u)
+{
+    const int band = a.band();
+    complex_sum later;
+    OTFSPRED_UNROLL
+    for (int j = band - 1; j > 0; --j) {
+        u.set(0, j, a.get(0, j));
+        later.add(u.get(0, j), a.x(j));
+    }
+    a.set(0, band, a.x(0) - later.plain());
+    vec diagonal = a.get(0, 0).re;
+    OTFSPRED_UNROLL
+    for (int j = band - 1; j > 0; --j) {
+        cvec above = czero(), below = czero();
+        OTFSPRED_UNROLL
+        for (int k = 1; k < j; ++k)
+            above = sub_product(above, u.get(0, k), a.get(k, j - k));
+        OTFSPRED_UNROLL
+        for (int k = j + 1; k < band; ++k)
+            below = sub_conj_product(below, a.get(j, k - j), u.get(0, k));
+        const cvec own = u.get(0, j),
+                   entry = add_product(above + below, hn::Neg(a.get(j, 0).re), own);
+        a.set(0, j, entry);
+        diagonal = diagonal - hn::MulAdd(own.re, entry.re, own.im * entry.im);
+    }
+    a.set(0, 0, {diagonal, splat(0)});
+}
+
+template <int fixed>
+HWY_NOINLINE void solve_band(const slot_system& system, float* scratch, grid& mean, plane& variance)
+{
+    if constexpr (fixed > 0)
+        if (system.band != fixed)
+            return solve_band<fixed - 1>(system, scratch, mean, variance);
+    // Rows of zeros before and after the matrix stand in for its edges.
+    const int band = system.band, rows = mean.rows(), pitch = mean.pitch();
+    const banded<fixed> spare{scratch, band}, a = spare.from(2 + band);
+    std::fill(a.at(-band, 0), a.at(0, 0), 0);
+    std::fill(a.at(rows, 0), a.at(rows + band, 0), 0);
+    for (int slot = 0; slot < pitch; slot += lanes) {
         for (int l = 0; l < band; ++l) {
-            const int at = (i + l) * pitch + column;
-            const cvec weighted =
-                scaled(load(taps[l], i * pitch + column), load(weight.data() + at));
-            sum = add_conj_product(sum, weighted, load(y, at));
-            h.set(0, l, weighted);
+            const const_cells gain(system.taps[system.first + l]);
+            for (int i = 0; i < rows; ++i)
+                a.set(i, l, gain[i * pitch + slot]);
         }
-        store(sum, matched, i * pitch + column);
-        for (int j = 0; j < std::min(band, rows - i); ++j) {
-            cvec entry = {splat(j ? 0 : 1 / prior_variance[i]), splat(0)};
-            for (int l = j; l < band; ++l)
-                entry = add_conj_product(entry, h.get(0, l),
-                                         load(taps[l - j], (i + j) * pitch + column));
-            a.set(i, j, entry);
+        for (int i = 0, row = system.first; i < rows; ++i, ++row)
+            factor_row(a.from(i), spare, const_cells(system.y, row, slot),
+                       &system.weight(row, slot), pitch, 1 / system.prior_variance[i]);
+        for (int i = rows - 1; i >= 0; --i) {
+            invert_row(a.from(i), spare);
+            store(a.x(i), mean, i * pitch + slot);
+            store(a.get(i, 0).re, &variance(i, slot));
         }
     }
 }
 
-/// A = U^H D U in place, with 1 / D on the diagonal, and x <- D^-1 U^-H x.
-HWY_INLINE void factor(band_matrix a, int column, const Eigen::ArrayXf& prior_variance, grid& x)
+void solve_slots(const slot_system& system, float* scratch, grid& mean, plane& variance)
 {
-    const int rows = x.rows(), pitch = x.pitch();
-    for (int i = 0; i < rows; ++i) {
-        const int width = std::min(a.band, rows - i);
-        // A pivot is at least the prior's precision; rounding must not take it lower.
-        const vec inverse = splat(1) / hn::Max(a.get(i, 0).re, splat(1 / prior_variance[i]));
-        const cvec value = load(x, i * pitch + column);
-        for (int j = 1; j < width; ++j) {
-            const cvec u = scaled(a.get(i, j), inverse);
-            for (int k = j; k < width; ++k)
-                a.set(i + j, k - j, sub_conj_product(a.get(i + j, k - j), u, a.get(i, k)));
-            a.set(i, j, u);
-            const int below = (i + j) * pitch + column;
-            store(sub_conj_product(load(x, below), u, value), x, below);
-        }
-        a.set(i, 0, {inverse, splat(0)});
-        store(scaled(value, inverse), x, i * pitch + column);
-    }
-}
-
-/// x <- U^-1 x, and Takahashi's recursion for the band of A^-1, in place of the factor.
-HWY_INLINE void invert(band_matrix a, band_matrix u, int column, grid& x, plane& variance)
-{
-    const int rows = x.rows(), pitch = x.pitch();
-    for (int i = rows - 1; i >= 0; --i) {
-        const int width = std::min(a.band, rows - i);
-        cvec value = load(x, i * pitch + column);
-        for (int j = 1; j < width; ++j) {
-            u.set(0, j, a.get(i, j));
-            value = sub_product(value, u.get(0, j), load(x, (i + j) * pitch + column));
-        }
-        store(value, x, i * pitch + column);
-        vec diagonal = a.get(i, 0).re;
-        for (int j = 1; j < width; ++j) {
-            cvec above = czero(), below = czero();
-            for (int k = 1; k <= j; ++k)
-                above = sub_product(above, u.get(0, k), a.get(i + k, j - k));
-            for (int k = j + 1; k < width; ++k)
-                below = sub_conj_product(below, a.get(i + j, k - j), u.get(0, k));
-            const cvec entry = {above.re + below.re, above.im + below.im}, own = u.get(0, j);
-            a.set(i, j, entry);
-            diagonal = diagonal - hn::MulAdd(own.re, entry.re, own.im * entry.im);
-        }
-        a.set(i, 0, {diagonal, splat(0)});
-        store(diagonal, &variance(i, column));
-    }
-}
-
-void solve_slots(const std::vector<grid>& taps, const grid& y, const plane& weight,
-                 const Eigen::ArrayXf& prior_variance, grid& scratch, grid& mean, plane& variance)
-{
-    const int band = taps.size();
-    const band_matrix row{&scratch.re(0, 0), &scratch.im(0, 0), band};
-    const band_matrix a{&scratch.re(1, 0), &scratch.im(1, 0), band};
-    for (int column = 0; column < y.pitch(); column += lanes) {
-        normal_equations(taps, y, weight, column, prior_variance, row, a, mean);
-        factor(a, column, prior_variance, mean);
-        invert(a, row, column, mean, variance);
-    }
+    solve_band<widest_unrolled>(system, scratch, mean, variance);
 }
 
 } // namespace gr::otfspred::dsp::HWY_NAMESPACE
@@ -125,12 +147,14 @@ namespace gr::otfspred::dsp {
 
 HWY_EXPORT(solve_slots);
 
-slot_lmmse::slot_lmmse(int rows, int taps) : d_scratch(rows + 1, taps * padded(1)) {}
-
-void slot_lmmse::solve(const std::vector<grid>& taps, const grid& y, const plane& weight,
-                       const Eigen::ArrayXf& prior_variance, grid& mean, plane& variance)
+slot_lmmse::slot_lmmse(int rows, int taps)
+    : d_scratch((2 + rows + 2 * taps) * (taps + 1) * 2 * padded(1))
 {
-    HWY_DYNAMIC_DISPATCH(solve_slots)(taps, y, weight, prior_variance, d_scratch, mean, variance);
+}
+
+void slot_lmmse::solve(const slot_system& system, grid& mean, plane& variance)
+{
+    HWY_DYNAMIC_DISPATCH(solve_slots)(system, d_scratch.data(), mean, variance);
 }
 
 } // namespace gr::otfspred::dsp

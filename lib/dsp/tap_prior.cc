@@ -1,65 +1,45 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "tap_prior.h"
+#include "small_matrix.h"
 
 namespace gr::otfspred::dsp {
 
 tap_prior::tap_prior(int terms)
-    : d_precision(terms, terms),
-      d_triangle(terms, terms),
-      d_pull(terms),
-      d_sum(terms),
-      d_cholesky(terms)
+    : d_precision(terms, terms), d_mean(terms), d_expected(terms), d_surprise(terms)
 {
-}
-
-void tap_prior::invert(Eigen::MatrixXcd& inverse)
-{
-    d_triangle.setIdentity();
-    d_cholesky.matrixL().solveInPlace(d_triangle);
-    inverse.noalias() = d_triangle.adjoint() * d_triangle;
-}
-
-double tap_prior::log_determinant() const
-{
-    return 2 * d_cholesky.matrixLLT().diagonal().real().array().log().sum();
 }
 
 bool tap_prior::set(const tap_belief& belief)
 {
+    d_mean = belief.mean;
+    d_precision = belief.covariance;
     // Covers the rounding of a covariance that crossed a port in single precision.
-    const double floor = 1e-6 * belief.covariance.trace().real() + 1e-9;
-    d_cholesky.compute(belief.covariance +
-                       floor * Eigen::MatrixXcd::Identity(d_pull.size(), d_pull.size()));
-    if (d_cholesky.info() != Eigen::Success)
-        return false;
-    invert(d_precision);
-    d_pull.noalias() = d_precision * belief.mean;
-    d_constant = -log_determinant() - belief.mean.dot(d_pull).real();
-    return true;
+    d_precision.diagonal().array() += 1e-6 * belief.covariance.trace().real() + 1e-9;
+    d_log_determinant = invert(d_precision);
+    return std::isfinite(d_log_determinant);
 }
 
 void tap_prior::set_white(double variance)
 {
-    d_precision.setIdentity();
-    d_precision /= variance;
-    d_pull.setZero();
-    d_constant = -d_pull.size() * std::log(variance);
+    d_mean.setZero();
+    d_precision.setZero();
+    d_precision.diagonal().setConstant(1 / variance);
+    d_log_determinant = d_mean.size() * std::log(variance);
 }
 
-double tap_prior::score(const tap_evidence& evidence)
+void tap_prior::join(const tap_evidence& evidence, tap_belief& posterior)
 {
-    d_cholesky.compute(d_precision + evidence.precision);
-    d_sum = d_cholesky.matrixL().solve(d_pull + evidence.pull);
-    return d_constant - log_determinant() + d_sum.squaredNorm();
-}
-
-cdouble tap_prior::join(const tap_evidence& evidence, tap_belief& posterior)
-{
-    d_cholesky.compute(d_precision + evidence.precision);
-    invert(posterior.covariance);
-    d_sum.noalias() = posterior.covariance * evidence.pull;
-    posterior.mean = d_sum + posterior.covariance.lazyProduct(d_pull);
-    return d_pull.dot(d_sum);
+    // All is taken relative to the prior's mean, whose own pull would swamp the sums.
+    posterior.covariance = d_precision + evidence.precision;
+    const double log_determinant = invert(posterior.covariance);
+    multiply(evidence.precision, d_mean, d_expected);
+    d_surprise = evidence.pull - d_expected;
+    multiply(posterior.covariance, d_surprise, posterior.mean);
+    d_score = (d_mean.dot(evidence.pull + d_surprise) + d_surprise.dot(posterior.mean)).real() -
+              d_log_determinant - log_determinant;
+    posterior.mean += d_mean;
+    multiply(posterior.covariance, evidence.pull, d_surprise);
+    d_agreement = d_mean.dot(evidence.pull) - d_expected.dot(d_surprise);
 }
 
 } // namespace gr::otfspred::dsp

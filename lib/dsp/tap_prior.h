@@ -3,8 +3,6 @@
 
 #include "slot_channel.h"
 
-#include <Eigen/Cholesky>
-
 namespace gr::otfspred::dsp {
 
 /// A belief about a tap before a frame is seen, ready to be joined with the frame's evidence.
@@ -19,21 +17,20 @@ public:
     /// Zero mean, and independent samples of the given variance.
     void set_white(double variance);
 
-    /// The log-likelihood of the evidence under this prior, up to a term of the evidence alone.
-    double score(const tap_evidence& evidence);
+    /// Writes the posterior, which the two figures below then refer to.
+    void join(const tap_evidence& evidence, tap_belief& posterior);
 
-    /// Returns z: turning the evidence by r would add 2 Re(r z), less 2 Re(z), to its score.
-    cdouble join(const tap_evidence& evidence, tap_belief& posterior);
+    /// The log-likelihood of the evidence under this prior, up to a term of the evidence alone.
+    double score() const { return d_score; }
+
+    /// z, where turning the evidence by r would add 2 Re(r z), less 2 Re(z), to the score.
+    cdouble agreement() const { return d_agreement; }
 
 private:
-    /// Inverts the matrix that d_cholesky holds.
-    void invert(Eigen::MatrixXcd& inverse);
-    double log_determinant() const;
-
-    Eigen::MatrixXcd d_precision, d_triangle;
-    Eigen::VectorXcd d_pull, d_sum;
-    double d_constant = 0;
-    Eigen::LLT<Eigen::MatrixXcd> d_cholesky;
+    Eigen::MatrixXcd d_precision;
+    Eigen::VectorXcd d_mean, d_expected, d_surprise;
+    double d_log_determinant = 0, d_score = 0;
+    cdouble d_agreement = 0;
 };
 
 } // namespace gr::otfspred::dsp

@@ -17,6 +17,9 @@ constexpr int padded(int count) { return (count + 15) / 16 * 16; }
 template <typename T>
 using row_major = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+template <typename Real>
+using complex_array = Eigen::Array<std::complex<Real>, Eigen::Dynamic, 1>;
+
 /// [row][column]. In the receiver a row is a delay bin, and columns are slots or Doppler bins.
 using plane = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 

@@ -38,7 +38,9 @@ using pair_bands = Eigen::Array<float, 4, Eigen::Dynamic, Eigen::RowMajor>;
 /// The sum of both log spectra after the rotation n, and the sum of v v.n / (the powers' product).
 float cost(const pair_bands& bands, const Eigen::Vector3f& n, Eigen::Vector3f& pull)
 {
-    vec logs = splat(0), sums[3] = {logs, logs, logs};
+    // One logarithm serves all: exponents are summed apart from the mantissas' product.
+    const hn::RebindToSigned<floats> ints;
+    vec logs = splat(0), mantissas = splat(1), sums[3] = {logs, logs, logs};
     for (int column = 0; column < bands.cols(); column += lanes) {
         const vec mean = load(&bands(0, column));
         const vec v[3] = {load(&bands(1, column)), load(&bands(2, column)),
@@ -46,12 +48,15 @@ float cost(const pair_bands& bands, const Eigen::Vector3f& n, Eigen::Vector3f& p
         const vec along = v[0] * splat(n[0]) + v[1] * splat(n[1]) + v[2] * splat(n[2]);
         const vec product =
             (mean + hn::Abs(along)) * hn::Max(mean - hn::Abs(along), mean * splat(1e-6f));
-        logs += hn::Log(floats(), product);
+        const auto bits = hn::BitCast(ints, mantissas * product);
+        const auto exponent = hn::ShiftRight<23>(bits) - hn::Set(ints, 127);
+        logs += hn::ConvertTo(floats(), exponent);
+        mantissas = hn::BitCast(floats(), bits - hn::ShiftLeft<23>(exponent));
         for (int axis = 0; axis < 3; ++axis)
             sums[axis] = hn::MulAdd(along / product, v[axis], sums[axis]);
     }
     pull = {total(sums[0]), total(sums[1]), total(sums[2])};
-    return total(logs);
+    return total(hn::MulAdd(logs, splat(M_LN2), hn::Log(floats(), mantissas)));
 }
 
 /// Turns streams a and b towards sparser spectra, if that gains enough.
@@ -76,7 +81,7 @@ bool rotate(grid& bins, int a, int b, pair_bands& bands, row_major<cdouble>& mix
     bool found = false;
     for (Eigen::Vector3f n : {pull, Eigen::Vector3f(bands.bottomRows<3>().rowwise().sum())})
         for (int step = 0; step < 4; ++step, n = pull) {
-            n.stableNormalize();
+            n = n.cast<double>().normalized().cast<float>();
             if (const float value = cost(bands, n, pull); value < least) {
                 least = value;
                 best = n;

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
@@ -52,26 +52,29 @@ class RayTable:
     def __init__(self, distance: Real, cosine: Real, amplitude: Real, phase: Real) -> None: ...
 
 class FilterBank:
-    def __init__(self, taps: int, terms: int) -> None: ...
+    def __init__(self, taps: int, terms: int, precise: bool = False) -> None: ...
     def restart(
         self,
-        stream: int,
+        streams: list[int],
         mix: Complex,
+        windows: list[int],
         correlation: Complex,
         rates: Real,
-        noise: float,
-        caution: float,
+        noise: Real,
+        caution: Real,
+        age: int,
         samples: Complex,
         covariance: Complex,
         known: Mask,
-    ) -> None: ...
+    ) -> Real: ...
     def observe(
         self, samples: Complex, covariance: Complex
-    ) -> tuple[float, float, complex, int]: ...
-    def error_power(self, stream: int) -> float: ...
-    def stirring(self) -> float: ...
+    ) -> tuple[float, float, complex, int, float, float]: ...
+    def prepare(self) -> None: ...
     def skip(self) -> None: ...
-    def predict(self, ahead: int) -> tuple[Complex, Complex]: ...
+    def predict(
+        self, ahead: int, factor: float = 1, white: Real | None = None
+    ) -> tuple[Complex, Complex]: ...
 
 class ChirpKernel:
     def __init__(self, correlation: Complex, rates: Real, now: int) -> None: ...
@@ -82,13 +85,72 @@ class DopplerEstimator:
     def __init__(self, taps: int) -> None: ...
     def estimate(self, samples: Complex, energy_beyond_edge: float) -> float | None: ...
 
+class Detector:
+    def __init__(self, frame: Frame, rounds: int) -> None: ...
+    def detect(self, samples: Complex, csi: Complex) -> Real: ...
+
+class PortCodec:
+    def __init__(self, taps: int, terms: int) -> None: ...
+    def read(self, ports: list[Complex], item: int) -> tuple[Complex, Complex]: ...
+    def write(
+        self, samples: Complex, covariance: Complex, ports: list[Complex], item: int
+    ) -> None: ...
+
+class Coarse:
+    samples: Complex
+    weight: Real
+    group: int
+
+class Past:
+    """See lib/dsp/past.h."""
+
+    MEMORY: ClassVar[int]
+    LEAST_TO_UNMIX: ClassVar[int]
+    mix: Complex
+    samples: Complex
+    stated_noise: Real
+    length: int
+    end: int
+    count: int
+    doppler: float
+    tagged: bool
+    stated: bool
+    tap_power: Real
+    weight: Real
+    power: Real
+    usual_stated_noise: Real
+    floor: Real
+    unstated_noise: Real
+    noise: Real
+    hidden_power: Real
+    signal_power: Real
+    visible: Mask
+    likely_power: Real
+
+    def coarse(self, streams: list[int], longest: int = ...) -> Coarse: ...
+
+class PastReader:
+    def __init__(self, taps: int) -> None: ...
+    def read(
+        self, samples: Complex, noise: Real, known: Mask, tag: float | None, unmixed: bool = True
+    ) -> Past: ...
+
+class SpectrumViews:
+    def __init__(self, views: list[tuple[float, int, bool]], bins: int, longest: int) -> None: ...
+    def take(
+        self,
+        past: Past,
+        streams: list[int],
+        doppler: float,
+        width: float,
+    ) -> Real: ...
+
 def doppler_shift(speed: float, carrier_frequency: float) -> float: ...
 def doppler_transform(terms: int) -> Complex: ...
 def interpolator(cycles: float, terms: int, times: ArrayLike) -> Real: ...
 def render(table: RayTable, step: float, count: int) -> Complex: ...
 def demap(symbols: Complex, noise: Real, bits_per_symbol: int) -> Real: ...
 def burg(samples: Complex, weights: Real, order: int) -> tuple[Complex, float]: ...
-def whitening_filters(
-    samples: Complex, weights: Real, chirps: Complex, lengths: ArrayLike, orders: ArrayLike
-) -> Complex: ...
+def to_correlation(spectra: Real, width: float, lags: int) -> Complex: ...
+def to_bins(by_lag: Complex, width: float, bins: int) -> Real: ...
 def unmix(spectra: Complex, floor: float) -> Complex: ...

@@ -7,7 +7,7 @@ from .arrays import Complex, Real
 
 
 class CsiCodec:
-    """Converts items [..., tap, Q] and covariances [..., tap, Q, Q] to samples, and back."""
+    """Converts items [..., tap, Q] to samples, and back."""
 
     def __init__(self, terms: int) -> None:
         self._forward: Complex = _dsp.doppler_transform(terms)
@@ -18,12 +18,6 @@ class CsiCodec:
 
     def to_item(self, samples: Complex) -> Complex:
         return samples @ self._forward.T
-
-    def to_sample_covariance(self, covariance: Complex) -> Complex:
-        return self._inverse @ covariance @ self._inverse.conj().T
-
-    def to_item_covariance(self, covariance: Complex) -> Complex:
-        return self._forward @ covariance @ self._forward.conj().T
 
 
 def tap_gains(frame: _dsp.Frame, items: Complex, times: Real) -> Complex:

@@ -8,7 +8,7 @@ import numpy as np
 from .arrays import Complex, Real
 from .channels import ChannelFile
 from .predictors import MAX_LOOKAHEAD, Sampling, make_predictor
-from .predictors.past import MEMORY
+from .predictors.history import MEMORY
 from .scoring import energies
 
 

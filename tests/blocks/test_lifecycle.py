@@ -119,7 +119,9 @@ def test_a_dropped_python_block_lives_as_long_as_its_flowgraph(link):
 
 
 def test_ctrl_c_ends_a_flowgraph():
-    script = ENDLESS_LINK + "graph.start(); print(flush=True); graph.wait()"
+    # A shell starts its background jobs with the signal ignored.
+    heed = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    script = heed + ENDLESS_LINK + "graph.start(); print(flush=True); graph.wait()"
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         time.sleep(0.5)

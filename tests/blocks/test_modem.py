@@ -59,7 +59,11 @@ def test_awgn_ber_is_the_closed_form(modulation, snr):
 def test_one_round_equals_a_dense_lmmse(shape, rng):
     frame = otfspred.frame(*shape, delay_taps=4)
     size, snr = frame.samples, 12.0
-    csi = gaussian(rng, 1, frame.csi_length) / np.sqrt(frame.csi_length)
+    cycles = frame.max_doppler * frame.period * rng.uniform(-1, 1, (12, 1))
+    rays = gaussian(rng, 4, 12) / np.sqrt(48)
+    csi = reference.csi_item(lambda t: rays @ np.exp(2j * np.pi * cycles * t), frame.doppler_terms)[
+        None
+    ]
     gains = tap_gains(frame, csi[0], np.arange(size) / size)
     channel = sum(np.diag(gains[tap, tap:], -tap) for tap in range(4))
     empty = reference.modulate(reference.dd_grid(frame, np.zeros(frame.symbols)))

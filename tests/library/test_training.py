@@ -33,10 +33,10 @@ def test_the_filter_in_the_loss_equals_the_streaming_one(rng):
     observed, noise = 0.02 * gaussian(rng, 1, 160), 10 ** rng.uniform(-3, 0, (1, 160))
     forecast = loss.wiener(*map(torch.tensor, (spectrum, noise, observed, np.array([0.17]))))
 
-    axis, bank = features.Axis(0.17), _dsp.FilterBank(1, 8)
+    axis, bank = features.Axis(0.17), _dsp.FilterBank(1, 8, precise=True)
     frames, errors = observed.reshape(20, 8), noise.reshape(20, 8, 1) * np.eye(8)
-    model = axis.correlation(spectrum[0], 160), axis.rates, 0, 1
-    bank.restart(0, np.ones(1), *model, frames[:12], errors[:12], np.ones(12, bool))
+    model = axis.correlation(spectrum, 160), axis.rates, [0], [1], 0
+    bank.restart([0], [[1]], [12], *model, frames[:12], errors[:12], np.ones(12, bool))
     for seen in range(8):
         means, covariances = map(
             np.concatenate, zip(*map(bank.predict, range(1, 9 - seen)), strict=True)

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from gnuradio import blocks, digital, gr
+from gnuradio import blocks, gr
 from otfspred import Frame
 
-from .otfspred_python import csi_feedback, equalizer, export_messages, modulator
+from .otfspred_python import csi_feedback, equalizer, export_messages, modulator, slicer
 from .predictor import csi_predictor
 
 COMPLEX = gr.sizeof_gr_complex
@@ -54,12 +54,11 @@ class receiver(gr.hier_block2):
         export_messages(detect, "health", self.to_basic_block(), "health")
         self.total_rounds = detect.total_rounds
 
-        slicer = digital.binary_slicer_fb()
-        self.connect(detect, slicer)
-        for port, source in enumerate([slicer, (detect, 0), (detect, 1), (detect, 2)]):
-            self.connect(source, (self, port))
-            if source != (detect, 0):  # lets the user leave any output open
-                self.connect(source, blocks.null_sink(outputs[port]))
+        decide = slicer(frame)
+        self.connect(decide, self)
+        for port in range(3):
+            self.connect((detect, port), (decide, port))
+            self.connect((detect, port), (self, port + 1))
 
         if receiver == "predicted":
             feedback = csi_feedback(frame, horizon)

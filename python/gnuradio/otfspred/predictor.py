@@ -1,6 +1,6 @@
 """The CSI Predictor block."""
 
-from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import ClassVar
 
@@ -8,12 +8,17 @@ import numpy as np
 
 from gnuradio import gr
 from otfspred import Frame
+from otfspred._dsp import PortCodec
 from otfspred.arrays import Complex
-from otfspred.csi import CsiCodec
 from otfspred.predictors import Sampling, make_predictor
 
-from .otfspred_python import held_by_flowgraph, report_failure
-from .predictor_tags import PredictorTags
+from .otfspred_python import (
+    PredictorTags,
+    held_by_flowgraph,
+    keep_thread_state,
+    port_items,
+    report_failure,
+)
 
 WORK_DONE = -1
 
@@ -46,15 +51,15 @@ class csi_predictor(gr.sync_block):
         taps = frame.delay_taps if delay_taps is None else delay_taps
         terms = frame.doppler_terms if doppler_terms is None else doppler_terms
         period = frame.period if frame_period is None else frame_period
-        sampling = Sampling(taps, terms, period, horizon)
-        model = make_predictor(predictor, sampling)
+        model = make_predictor(predictor, Sampling(taps, terms, period, horizon))
 
-        items = [(np.complex64, (taps * terms,)), (np.complex64, (taps * terms * terms,))]
-        ports = gr.py_io_signature(1, 2, items)
+        self._lengths = [taps * terms, taps * terms * terms]
+        ports = gr.py_io_signature(1, 2, [(np.complex64, (length,)) for length in self._lengths])
         super().__init__("csi_predictor", ports, ports)
         self.set_tag_propagation_policy(gr.TPP_DONT)
-        self._predictor, self._codec = model, CsiCodec(terms)
-        self._tags = PredictorTags(sampling, doppler_key)
+        self._predictor, self._codec = model, PortCodec(taps, terms)
+        self._worked = False
+        self._tags = PredictorTags(taps, terms, period, doppler_key)
         for block in [b for b in self._connected.copy() if not held_by_flowgraph(b.gateway)]:
             self._connected.discard(block)
 
@@ -64,33 +69,45 @@ class csi_predictor(gr.sync_block):
 
     def start(self) -> bool:
         self._predictor.reset()
+        self._predictor.helper = ThreadPoolExecutor(1, "csi_spectrum")
         self._tags.reset()
+        keep_thread_state(True)
         return True
 
+    def stop(self) -> bool:
+        if helper := self._predictor.helper:
+            helper.shutdown()
+        keep_thread_state(False)
+        return True
+
+    def handle_forecast(self, count: int, inputs: int) -> list[int]:
+        # The scheduler asks this just after it has passed our last items on, and before it waits.
+        if self._worked:
+            self._worked = False
+            self._predictor.prepare()
+        return [count] * inputs
+
+    def handle_general_work(self, count: int, _: object, inputs: list, outputs: list) -> int:
+        """As the gateway's own, with cheaper arrays."""
+        lengths = self._lengths
+        done = self.work(port_items(inputs, count, lengths), port_items(outputs, count, lengths))
+        self.gateway.consume_each(max(done, 0))
+        self._worked = done > 0
+        return done
+
     def work(self, input_items: list[Complex], output_items: list[Complex]) -> int:
+        predictor, codec = self._predictor, self._codec
         try:
-            first, count = self.nitems_read(0), len(output_items[0])
-            tags = defaultdict(list)
-            for tag in self.get_tags_in_window(0, 0, count):
-                tags[tag.offset].append(tag)
-                self.add_item_tag(0, tag)
-            for i in range(count):
-                if self._tags.read(first + i, tags[first + i], input_items[0][i].any()):
-                    self._predictor.reset()
-                self._step([port[i] for port in input_items], [port[i] for port in output_items])
+            notes = self._tags.pass_on(self.gateway, input_items[0])
+            for item, (max_doppler, after_break) in enumerate(notes):
+                if after_break:
+                    predictor.reset()
+                samples, covariance = codec.read(input_items, item)
+                predictor.observe(
+                    samples, covariance if len(input_items) > 1 else None, max_doppler
+                )
+                codec.write(*predictor.predict(predictor.sampling.horizon), output_items, item)
         except Exception as error:  # it would hang run()
             report_failure(self.alias(), f"{type(error).__name__}: {error}")
             return WORK_DONE
-        return count
-
-    def _step(self, inputs: list[Complex], outputs: list[Complex]) -> None:
-        codec, sampling = self._codec, self._predictor.sampling
-        shape = (sampling.taps, sampling.terms)
-        with np.errstate(invalid="ignore"):  # an infinite item is a gap, not news
-            samples = codec.to_samples(inputs[0].reshape(shape))
-            errors = [codec.to_sample_covariance(item.reshape(*shape, -1)) for item in inputs[1:]]
-        self._predictor.observe(samples, errors[0] if errors else None, self._tags.max_doppler)
-        prediction = self._predictor.predict(sampling.horizon)
-        outputs[0][:] = codec.to_item(prediction.samples).ravel()
-        if len(outputs) > 1:
-            outputs[1][:] = codec.to_item_covariance(prediction.covariance).ravel()
+        return len(notes)

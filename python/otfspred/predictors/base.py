@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -51,6 +52,8 @@ class Predictor(ABC):
 
     def __init__(self, sampling: Sampling) -> None:
         self.sampling = sampling
+        #: One thread that the owner may lend for slow work. The results are the same without it.
+        self.helper: Executor | None = None
 
     @abstractmethod
     def reset(self) -> None:
@@ -75,3 +78,6 @@ class Predictor(ABC):
     @abstractmethod
     def predict(self, ahead: int = 1) -> Prediction:
         """The frame `ahead` frames after the last observed one."""
+
+    def prepare(self) -> None:  # noqa: B027 - optional
+        """May use idle time on the next frame's work, if that changes no result."""

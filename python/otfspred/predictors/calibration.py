@@ -6,6 +6,7 @@ Nothing here changes a predicted sample.
 
 import json
 import math
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from ..arrays import Complex, Real
 from . import model_folder
-from .spectral import Fit
+from .renewal import Fit
 
 CLUES = 16
 #: Breaks are too rare to learn from more than the first few clues.
@@ -28,8 +29,10 @@ def _line(samples: Complex, doppler: float) -> tuple[float, float]:
     """The samples' mean Doppler over the maximum, and how far they are from a single line."""
     lag = max(min(int(0.3 / doppler), len(samples) // 2), 1)
     older, newer = samples[:-lag], samples[lag:]
-    cross = np.vdot(older, newer)
-    coherence = abs(cross) / (np.linalg.norm(older) * np.linalg.norm(newer) + 1e-300)
+    cross = complex(np.vdot(older, newer))
+    coherence = abs(cross) / (
+        math.sqrt(np.vdot(older, older).real) * math.sqrt(np.vdot(newer, newer).real) + 1e-300
+    )
     return math.atan2(cross.imag, cross.real) / (2 * np.pi * lag * doppler), float(1 - coherence)
 
 
@@ -40,30 +43,32 @@ class Situation(NamedTuple):
 
     @classmethod
     def of(cls, fit: Fit) -> "Situation":
-        past, idle = fit.streams, ~fit.filtered
-        total, error = past.power.sum(), np.abs(fit.errors).sum() + 1e-300
-        strongest = past.samples[np.argmax(past.power), : past.end]
-        shift, spread = _line(strongest[-128:], past.doppler)
-        drift = math.asinh(100 * (_line(strongest[-48:], past.doppler)[0] - shift)) / 2
+        past, own, windows = fit.plan.past, fit.plan.own.tolist(), fit.plan.windows
+        # Plain lists, as NumPy is slow on so few numbers.
+        power, errors, idle = past.power.tolist(), fit.errors.tolist(), [not n for n in windows]
+        total, error, doppler = sum(power), sum(map(abs, errors)) + 1e-300, past.doppler
+        strongest = past.samples[power.index(max(power)), : past.end]
+        shift, spread = _line(strongest[-128:], doppler)
+        drift = math.asinh(100 * (_line(strongest[-48:], doppler)[0] - shift)) / 2
         clues = (
             past.tagged,
             math.log(abs(1 - abs(shift)) + 0.005) + 3,
             math.log(abs(drift) + 0.01) + 3,
-            math.log(fit.filtered.sum()) - 1,
+            math.log(idle.count(False)) - 1,
             math.log(error / total) / 3 + 1.5,
-            math.log(past.noise.mean() / total) / 3 + 2.5,
-            4 * fit.errors[fit.own].sum() / error - 2,
-            4 * fit.errors[idle].sum() / error,
-            math.asinh(past.signal_power[idle].sum() / error),
-            math.log(1.001 - past.power.max() / total) / 2 + 1.5,
-            math.log(past.doppler) + 2.5,
-            math.log(past.known.size) - 5,
-            past.stated_noise is not None,
+            math.log(sum(past.noise.tolist()) / len(idle) / total) / 3 + 2.5,
+            4 * sum(compress(errors, own)) / error - 2,
+            4 * sum(compress(errors, idle)) / error,
+            math.asinh(sum(compress(past.signal_power.tolist(), idle)) / error),
+            math.log(1.001 - max(power) / total) / 2 + 1.5,
+            math.log(doppler) + 2.5,
+            math.log(past.length) - 5,
+            past.stated,
             2 * shift,
             math.log(spread + 1e-4) / 2 + 2,
             drift,
         )
-        return cls(np.clip(clues, -3, 3), past.doppler, fit.taps.power)
+        return cls(np.array([min(max(clue, -3.0), 3.0) for clue in clues]), doppler, past.tap_power)
 
 
 def _squashed(values: Array) -> Array:

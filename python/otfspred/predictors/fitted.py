@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import scipy.fft
 
+from .._dsp import Past
 from ..arrays import Complex, Mask, Real
 from .base import Sampling
-from .past import Past
-from .spectral import SpectralPredictor, Spectrum, jakes_spectrum
+from .spectral import SpectralPredictor
+from .spectrum import Spectrum, jakes_spectrum
 
 #: Settings by predictor, scenario and speed, written by benchmarks/tune_baselines.py.
 TUNED = Path(__file__).with_name("tuned.json")
@@ -72,16 +73,18 @@ class FittedPredictor(SpectralPredictor):
         """[lag], at any scale."""
 
     def spectrum(self, past: Past, streams: Mask, lags: int) -> Spectrum:
-        coarse, broad = past.coarse(streams), jakes_spectrum(past, streams, lags)
+        coarse = past.coarse(np.flatnonzero(streams).tolist())
+        broad = jakes_spectrum(past, streams, lags)
         doppler = min(past.doppler * coarse.group, 0.5)
-        coarse = coarse.last(max(round(self.settings["cycles"] / doppler), 16))
-        known = coarse.weight[0] > 0
+        kept = np.s_[:, -max(round(self.settings["cycles"] / doppler), 16) :]
+        history = coarse.samples[kept], coarse.weight[kept]
+        known = history[1][0] > 0
         if known.mean() < self.least_known or np.sum(known[1:] & known[:-1]) < 7:
             return broad
         noise = past.noise[streams] / coarse.group
         width = self.settings["spread"] / (len(known) * coarse.group)
         widened = np.exp(-2 * (np.pi * width * np.arange(lags)) ** 2)
-        for soft, samples, weight, level in zip(broad.correlation, *coarse[:2], noise, strict=True):
+        for soft, samples, weight, level in zip(broad.correlation, *history, noise, strict=True):
             sharp = self.autocorrelation(
                 Stream(samples, weight, level, doppler, coarse.group, lags)
             )

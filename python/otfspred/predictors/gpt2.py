@@ -1,16 +1,19 @@
 """The default predictor: features, GPT-2, Doppler spectrum, Wiener filter."""
 
+import math
 import os
 from pathlib import Path
 
 import numpy as np
 
+from .._dsp import Past
 from ..arrays import Mask, Real
 from . import features, model_folder
-from .base import Prediction, Sampling
+from .base import Sampling
 from .calibration import NEAR, Calibration, Situation, factor
-from .past import Past
-from .spectral import Fit, SpectralPredictor, Spectrum
+from .renewal import Fit, Pace
+from .spectral import SpectralPredictor
+from .spectrum import Spectrum
 
 #: Of a stream's power, the least that its spectrum must hold.
 LEAST_POWER = 0.2
@@ -26,7 +29,12 @@ class ExportedNetwork:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(export, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            export,
+            options,
+            ["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # slower than its parts
+        )
 
     def __call__(self, inputs: features.Features) -> list[Real]:
         """The spectrum [stream, part, BINS] and noise, over the stream's power, and the caution."""
@@ -34,32 +42,33 @@ class ExportedNetwork:
 
 
 class Gpt2(SpectralPredictor):
+    pace = Pace(base=16, for_each=16, longest=120, lags=(16, 32), wear=0.25)
+
     def __init__(self, sampling: Sampling, folder: Path = model_folder.SHIPPED) -> None:
-        self._network = ExportedNetwork(folder)
+        self._extract, self._network = features.Extractor(), ExportedNetwork(folder)
         self._calibration = Calibration.read(folder)
-        self.situation: Situation | None = None
         super().__init__(sampling)
 
     def spectrum(self, past: Past, streams: Mask, lags: int) -> Spectrum:
-        spectrum, noise, caution = self._network(features.extract(past, streams))
+        spectrum, noise, caution = self._network(self._extract(past, streams))
         axis, power = features.Axis.of(past), past.power[streams]
         # Training hardly holds a clean line's power up, since any power predicts it as well.
-        least = LEAST_POWER * past.signal_power[streams] / spectrum.sum(1).mean(1)
-        correlation = axis.correlation(spectrum * np.maximum(power, least)[:, None, None], lags)
+        least = LEAST_POWER * past.signal_power[streams] * features.BINS / spectrum.sum((1, 2))
+        scaled = spectrum.astype(float)
+        scaled *= np.maximum(power, least)[:, None, None]
+        correlation = axis.correlation(scaled, lags)
         return Spectrum(correlation, axis.rates, noise * power, caution)
 
-    def renewed(self, fit: Fit) -> None:
-        self.situation = now = Situation.of(fit)
-        fitted_for = fit.streams.known.size >= NEAR  # it has never seen a shorter history
-        self._near, self._far = np.exp(fitted_for * self._calibration.log_factors(now.clues))
-        self._risk = (
-            np.exp(self._calibration.log_risk(now.clues)) * now.doppler * now.power[:, None]
-        )
+    @property
+    def situation(self) -> Situation | None:
+        """What the calibration of the filters in use was given."""
+        return Situation.of(self._fit) if self._fit else None
 
-    def predict(self, ahead: int = 1) -> Prediction:
-        samples, covariance = super().predict(ahead)
-        if self._fitted_at is not None:
-            terms = self.sampling.terms
-            covariance *= factor(self._near, self._far, max(ahead * terms, NEAR))
-            covariance.reshape(-1, terms**2)[:, :: terms + 1] += ahead * terms * self._risk
-        return Prediction(samples, covariance)
+    def review(self, fit: Fit) -> Fit:
+        now, terms = Situation.of(fit), self.sampling.terms
+        fitted_for = fit.plan.past.length >= NEAR  # it has never seen a shorter history
+        near, far = np.exp(fitted_for * self._calibration.log_factors(now.clues)).tolist()
+        risk = math.exp(self._calibration.log_risk(now.clues)) * now.doppler * terms * now.power
+        return fit._replace(
+            doubt=lambda ahead: (factor(near, far, max(ahead * terms, NEAR)), ahead * risk)
+        )

@@ -1,11 +1,32 @@
 """The frames that a predictor remembers."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from .. import _dsp
+from .._dsp import Past, PastReader
 from ..arrays import Complex, Mask
 from .base import Sampling
-from .past import MEMORY, Past
+
+#: Samples of each tap that are kept.
+MEMORY = Past.MEMORY
+
+
+class Frames(NamedTuple):
+    """Oldest first."""
+
+    samples: Complex  #: [frame, tap, term], zero in gaps
+    covariance: Complex  #: [frame, tap, term, term]
+    known: Mask  #: [frame]
+
+    def last(self, count: int) -> "Frames":
+        span = slice(max(len(self.known) - count, 0), None)
+        return Frames(self.samples[span], self.covariance[span], self.known[span])
+
+    def past(self, reader: PastReader, doppler: float | None, unmixed: bool) -> Past:
+        """From the first known frame on. There must be one."""
+        samples, covariance, known = self.last(len(self.known) - int(np.argmax(self.known)))
+        return reader.read(samples, covariance.diagonal(0, 2, 3).real, known, doppler, unmixed)
 
 
 class History:
@@ -13,12 +34,12 @@ class History:
 
     def __init__(self, sampling: Sampling) -> None:
         self.capacity = max(MEMORY // sampling.terms, 2)
-        # Twice the room, so that the frames stay in order and seldom move.
-        shape = (2 * self.capacity, sampling.taps, sampling.terms)
+        # With three times the room, the frames stay in order and seldom move, and a view of them
+        # lasts for half as many further frames.
+        shape = (3 * self.capacity, sampling.taps, sampling.terms)
         self._samples = np.zeros(shape, complex)
         self._covariance = np.zeros((*shape, sampling.terms), complex)
-        self._known = np.zeros(2 * self.capacity, bool)
-        self._estimator = _dsp.DopplerEstimator(sampling.taps)
+        self._known = np.zeros(shape[0], bool)
         self._end = 0
         self.count = 0
 
@@ -26,41 +47,34 @@ class History:
         """Forgets all but so many of the newest frames."""
         self.count = min(self.count, frames)
 
-    def append(self, samples: Complex, covariance: Complex | None) -> bool:
-        """Adds a frame, and says whether it was more than a gap."""
-        if self._end == 2 * self.capacity:
+    def append(
+        self, samples: Complex, covariance: Complex | None
+    ) -> tuple[Complex, Complex] | None:
+        """Adds a frame. Returns it as it is stored, unless it is a gap."""
+        if self._end == len(self._known):
             for frames in (self._samples, self._covariance, self._known):
-                frames[: self.capacity] = frames[self.capacity :]
+                frames[: self.capacity] = frames[-self.capacity :]
             self._end = self.capacity
-        energy = np.vdot(samples, samples).real
-        known = bool(0 < energy < np.inf and (covariance is None or np.isfinite(covariance.sum())))
-        self._known[self._end] = known
-        self._samples[self._end] = samples if known else 0
-        self._covariance[self._end] = covariance if known and covariance is not None else 0
+        at = self._end
         self._end += 1
         self.count += 1
-        return known
+        stored, error = self._samples[at], self._covariance[at]
+        stored[:] = samples
+        error[:] = 0 if covariance is None else covariance
+        known = 0 < np.vdot(stored, stored).real < np.inf and np.vdot(error, error).real < np.inf
+        self._known[at] = known
+        if known:
+            return stored, error
+        stored[:] = error[:] = 0
+        return None
 
-    def latest(self, frames: int) -> tuple[Complex, Complex, Mask]:
-        """Views of samples [frame, tap, term], their covariances, and which frames are known."""
+    def latest(self, frames: int = MEMORY) -> Frames:
+        """Views of at most so many."""
         span = slice(self._end - min(frames, self.count, self.capacity), self._end)
-        return self._samples[span], self._covariance[span], self._known[span]
+        return Frames(self._samples[span], self._covariance[span], self._known[span])
 
     def scale_older(self, gain: complex) -> None:
         """Multiplies every frame but the newest by `gain`."""
-        samples, covariance, _ = self.latest(self.capacity)
+        samples, covariance, _ = self.latest()
         samples[:-1] *= gain
         covariance[:-1] *= abs(gain) ** 2
-
-    def past(self, doppler: float | None) -> Past | None:
-        """None if no remembered frame is known."""
-        known = self.latest(self.capacity)[2]
-        if not known.any():
-            return None
-        # A history starts with its first known frame.
-        samples, covariance, known = self.latest(len(known) - int(np.argmax(known)))
-        _, taps, terms = samples.shape
-        noise = np.einsum("flii->lfi", covariance).real.reshape(taps, -1)
-        samples = samples.transpose(1, 0, 2).reshape(taps, -1)
-        known = np.repeat(known, terms)
-        return Past.of_taps(samples, np.maximum(noise, 0), known, doppler, self._estimator)

@@ -2,16 +2,17 @@
 
 import numpy as np
 
+from .._dsp import PastReader
 from ..arrays import Complex
 from .base import Prediction, Predictor, Sampling
 from .history import History
-from .spectral import jakes
+from .spectrum import jakes
 
 
 class Hold(Predictor):
     def __init__(self, sampling: Sampling) -> None:
         super().__init__(sampling)
-        self._history = History(sampling)
+        self._history, self._reader = History(sampling), PastReader(sampling.taps)
         self._doppler: float | None = None
 
     def reset(self) -> None:
@@ -25,16 +26,15 @@ class Hold(Predictor):
 
     def predict(self, ahead: int = 1) -> Prediction:
         terms = self.sampling.terms
-        past = self._history.past(self._doppler)
-        if past is None:
+        frames = self._history.latest()
+        if not frames.known.any():
             return self.sampling.nothing_known()
+        past = frames.past(self._reader, self._doppler, unmixed=False)
         last = past.end - 1
-        age = past.known.size - last + (ahead - 1) * terms + np.arange(terms)
+        age = past.length - last + (ahead - 1) * terms + np.arange(terms)
         # E (h[i] - h[0]) (h[j] - h[0])* for a Jakes spectrum, plus the held sample's own error.
         r = jakes(past.doppler, age[-1] + 1)
         change = r[np.abs(age[:, None] - age)] - r[age[:, None]] - r[age] + 1
-        noise = past.unstated_noise + (
-            0 if past.stated_noise is None else past.stated_noise[:, last]
-        )
+        noise = past.unstated_noise + past.stated_noise[:, last]
         covariance = np.maximum(past.signal_power, 0)[:, None, None] * change + noise[:, None, None]
         return Prediction(np.repeat(past.samples[:, last, None], terms, 1), covariance + 0j)

@@ -1,8 +1,9 @@
 """The Wiener predictor for a Jakes spectrum."""
 
+from .._dsp import Past
 from ..arrays import Mask
-from .past import Past
-from .spectral import SpectralPredictor, Spectrum, jakes_spectrum
+from .spectral import SpectralPredictor
+from .spectrum import Spectrum, jakes_spectrum
 
 
 class Wiener(SpectralPredictor):

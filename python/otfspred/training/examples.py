@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._dsp import DopplerEstimator
+from .._dsp import PastReader
 from ..arrays import Complex, Mask, Real
 from ..channels import ChannelFile
 from ..predictors import features
-from ..predictors.past import MEMORY, Past
-from ..predictors.spectral import WINDOW, visible
+from ..predictors.history import MEMORY
+from ..predictors.renewal import WINDOW
 from ..scoring import noise_power
 
 #: Samples in a frame of training, and in the frames that one spectrum serves.
@@ -73,7 +73,11 @@ def _tag(rng: np.random.Generator, doppler: float | None) -> float | None:
 
 
 def _from_link(
-    rng: np.random.Generator, h: Complex, doppler: float | None, estimator: DopplerEstimator
+    rng: np.random.Generator,
+    h: Complex,
+    doppler: float | None,
+    reader: PastReader,
+    extract: features.Extractor,
 ) -> Iterator[tuple]:
     frames = int(rng.integers(1, 24) if rng.random() < 0.17 else rng.integers(24, 96))
     frames = min(frames, MEMORY // TERMS, (len(h) - FUTURE) // TERMS)
@@ -91,17 +95,16 @@ def _from_link(
     observed = (h + np.sqrt(true / 2) * white) * known
     stated *= known
     tag = _tag(rng, doppler)
-    taps = Past.of_taps(observed[:, :now], stated[:, :now], known[:now], tag, estimator)
-    mix, past = taps.unmixed()
+    past = reader.read(observed.T[:now, :, None], stated.T[:now], known[:now], tag)
 
-    odds = visible(past) * past.power**0.35
+    odds = past.visible * past.power**0.35
     chosen = np.zeros(len(h), bool)
     chosen[rng.choice(len(h), STREAMS_PER_LINK, p=odds / odds.sum())] = True
     first = max(now - WINDOW, 0)
     padding = WINDOW - now + first
     served = np.clip(frames // 3, 1, FUTURE // TERMS)  # frames until the next spectrum
-    rows = mix[chosen] / np.sqrt(past.power[chosen, None])
-    for row, *inputs in zip(rows, *features.extract(past, chosen), strict=True):
+    rows = past.mix[chosen] / np.sqrt(past.power[chosen, None])
+    for row, *inputs in zip(rows, *extract(past, chosen), strict=True):
         noise = np.where(known[first:], np.abs(row) ** 2 @ stated[:, first:], UNKNOWN)
         yield (
             *inputs,
@@ -117,10 +120,10 @@ def draw_batch(data: ChannelFile, size: int, rng: np.random.Generator) -> Batch:
     if data.h.shape[1] < TERMS + FUTURE:
         raise ValueError(f"training needs links of at least {TERMS + FUTURE} samples")
     examples: list[tuple] = []
-    estimator = DopplerEstimator(data.h.shape[2])
+    reader, extract = PastReader(data.h.shape[2]), features.Extractor()
     for link in rng.integers(len(data.h), size=20 * size):
         doppler = None if data.max_doppler is None else data.max_doppler[link] * data.sample_period
-        examples.extend(_from_link(rng, data.h[link], doppler, estimator))
+        examples.extend(_from_link(rng, data.h[link], doppler, reader, extract))
         if len(examples) >= size:
             return Batch(*(np.array(field) for field in zip(*examples[:size], strict=True)))
     raise ValueError("nearly every link in the data is all zeros or not finite")

@@ -47,11 +47,15 @@ class Gpt2(GPT2Model):
             attn_pdrop=0,
             use_cache=False,
             activation_function="gelu_pytorch_tanh",
+            attn_implementation="eager",
         )
         super().__init__(config)
+        # The causal mask, which the export would otherwise build anew on every call.
+        later = torch.full((TOKENS + 1, TOKENS + 1), -1e4).triu(1)
+        self.register_buffer("later", later[None, None], persistent=False)
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:
-        return super().forward(inputs_embeds=tokens).last_hidden_state
+        return super().forward(inputs_embeds=tokens, attention_mask=self.later).last_hidden_state
 
 
 class Cnn(nn.Module):
@@ -75,6 +79,20 @@ class Cnn(nn.Module):
         for norm, block in zip(self.norms, self.blocks, strict=False):
             hidden = hidden + block(norm(hidden).mT).mT
         return self.norms[-1](hidden)
+
+
+def _along_tokens(
+    layer: nn.Linear, values: torch.Tensor, mirrored: int | None = None
+) -> torch.Tensor:
+    """The layer on [batch, feature, token]. On its weight's `mirrored` axis, patches fall."""
+    weight, bias = layer.weight, layer.bias[:, None]
+    if mirrored == 0:
+        weight, bias = (
+            part.unflatten(0, (-1, PATCH)).flip(1).flatten(0, 1) for part in (weight, bias)
+        )
+    elif mirrored == 1:
+        weight = weight.unflatten(1, (-1, PATCH)).flip(2).flatten(1)
+    return weight @ values + bias
 
 
 class SpectrumNetwork(nn.Module):
@@ -122,26 +140,29 @@ class SpectrumNetwork(nn.Module):
         self, spectra: torch.Tensor, descriptor: torch.Tensor, floor: torch.Tensor
     ) -> tuple[torch.Tensor, ...]:
         """The spectrum [batch, PARTS, BINS], unstated noise and caution; see `Features`."""
+        # Tensors are [batch, spectrum, bin of a patch, token], as the export is slow on short rows.
+        patches = spectra.unflatten(2, (TOKENS, PATCH)).mT
+        reference = patches[:, :1]
+        contrast = (patches[:, 1:] - reference) * self.shown[..., None]
+        inputs = torch.cat([reference / 4 + 0.75, contrast], 1)
+        means = nn.functional.pad(inputs.mean(2), (1, 1))
+        tokens = _along_tokens(self.embed_patch, inputs.flatten(1, 2), mirrored=1)
+        neighbours = torch.cat([means[..., 2:], means[..., :-2]], 1)
+        tokens = tokens + self.embed_neighbours.weight @ neighbours
+        outline = self.embed_outline(means[:, 0, 1:-1].flip(1))
         # Rays drift down in frequency, so falling tokens have seen where their rays came from.
-        patches = spectra.flip(-1).unflatten(2, (TOKENS, PATCH)).transpose(1, 2)
-        reference = patches[:, :, :1]
-        contrast = (patches[:, :, 1:] - reference) * self.shown
-        inputs = torch.cat([reference / 4 + 0.75, contrast], 2)
-        means = nn.functional.pad(inputs.mean(-1), (0, 0, 1, 1))
-        tokens = self.embed_patch(inputs.flatten(2))
-        tokens = tokens + self.embed_neighbours(torch.cat([means[:, :-2], means[:, 2:]], -1))
-        tokens = torch.cat([self.embed_outline(means[:, 1:-1, 0])[:, None], tokens], 1)
+        tokens = torch.cat([outline[:, None], tokens.mT.flip(1)], 1)
         hidden = self.backbone(tokens + self.embed_descriptor(descriptor * self.told)[:, None])
 
-        bins = self.to_bins(hidden[:, 1:]).unflatten(2, (-1, PATCH))
-        exponents, correction, lowest, share = bins.split(self.bin_outputs, 2)
-        first, second = self.to_parts(hidden[:, 1:])[..., None].chunk(2, 2)
-        plain, drifting, fitted, drifting_fitted, rest = contrast.split(self.sections, 2)
-        shared = (exponents * torch.cat([plain, fitted, rest], 2)).sum(2, keepdim=True)
-        parts = 2 * share + first * drifting + second * drifting_fitted + self.start
+        rising = hidden[:, 1:].flip(1).mT
+        bins = _along_tokens(self.to_bins, rising, mirrored=0).unflatten(1, (-1, PATCH))
+        exponents, correction, lowest, share = bins.split(self.bin_outputs, 1)
+        first, second = _along_tokens(self.to_parts, rising)[:, :, None].chunk(2, 1)
+        plain, drifting, fitted, drifting_fitted, rest = contrast.split(self.sections, 1)
+        shared = (exponents * torch.cat([plain, fitted, rest], 1)).sum(1, keepdim=True)
+        parts = 2 * share + first * drifting + second * drifting_fitted + self.start[..., None]
         parts = (parts + (reference + correction + shared / 2)).clamp(-25, 10).exp()
-        parts = parts + (3 * lowest - 8).clamp(-25, 5).exp()
-        spectrum = parts.transpose(1, 2).flatten(2).flip(-1)
+        spectrum = (parts + (3 * lowest - 8).clamp(-25, 5).exp()).mT.flatten(2)
 
         noise, caution = self.to_scalars(hidden.mean(1)).unbind(1)
         noise = (floor * (2 * noise).clamp(-12, 12).exp()).clamp(1e-9, 20.0)

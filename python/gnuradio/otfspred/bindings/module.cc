@@ -7,6 +7,9 @@
 #include <gnuradio/otfspred/fading_channel.h>
 #include <gnuradio/otfspred/failure.h>
 #include <gnuradio/otfspred/modulator.h>
+#include <gnuradio/otfspred/predictor_tags.h>
+#include <gnuradio/otfspred/slicer.h>
+#include <gnuradio/otfspred/stopwatch.h>
 
 #include <pybind11/complex.h>
 #include <pybind11/numpy.h>
@@ -41,6 +44,12 @@ PYBIND11_MODULE(otfspred_python, m)
     block_class<csi_feedback>(m, "csi_feedback", "The equalizer's CSI messages as a stream.")
         .def(py::init(&csi_feedback::make), frame_arg, "horizon"_a = 1);
 
+    block_class<slicer>(m, "slicer").def(py::init(&slicer::make), frame_arg);
+    py::class_<stopwatch, gr::sync_block, gr::block, gr::basic_block, std::shared_ptr<stopwatch>>(
+        m, "stopwatch")
+        .def(py::init(&stopwatch::make), "item_size"_a, "frame_items"_a, "file"_a)
+        .def("seconds", &stopwatch::seconds);
+
     using gains = py::array_t<gr_complex, py::array::c_style | py::array::forcecast>;
     block_class<fading_channel>(m, "fading_channel")
         .def(py::init(&fading_channel::make), "frame"_a, "rays"_a, "speed"_a, "snr"_a, "seed"_a)
@@ -62,6 +71,32 @@ PYBIND11_MODULE(otfspred_python, m)
         auto& hier = dynamic_cast<gr::hier_block2&>(owner);
         hier.message_port_register_hier_out(pmt::mp(to));
         hier.msg_connect(block, from, gr::basic_block_sptr(gr::basic_block_sptr(), &owner), to);
+    });
+
+    py::class_<predictor_tags>(m, "PredictorTags")
+        .def(py::init<int, int, double, const std::string&>())
+        .def("reset", &predictor_tags::reset)
+        .def("pass_on", [](predictor_tags& self, gr::block& block, const gains& items) {
+            return self.pass(block, items.data(), items.shape(0));
+        });
+
+    // The gateway's own arrays define a class each, which costs more than a prediction.
+    m.def("port_items", [](const std::vector<py::capsule>& buffers, int count,
+                           const std::vector<int>& lengths) {
+        py::list ports;
+        for (size_t port = 0; port < buffers.size(); ++port)
+            ports.append(py::array_t<gr_complex>(
+                {count, lengths.at(port)}, buffers[port].get_pointer<gr_complex>(), buffers[port]));
+        return ports;
+    });
+
+    // Otherwise each call from a block's thread maps and unmaps a stack for the interpreter.
+    m.def("keep_thread_state", [](bool keep) {
+        static thread_local std::optional<PyGILState_STATE> kept;
+        if (keep && !kept)
+            kept = PyGILState_Ensure();
+        else if (!keep && kept)
+            PyGILState_Release(*std::exchange(kept, std::nullopt));
     });
 
     m.def("report_failure", &report_failure, "block"_a, "cause"_a);

@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "types.h"
-
-#include <fftw3.h>
-#include <memory>
+#include "dft.h"
 
 namespace gr::otfspred::dsp {
 
-/// The unitary DFT along each row of a grid, in place. FFTW's planner is not thread-safe, so
-/// construct these where blocks are constructed, never in work().
+/// The unitary DFT along each row of a grid, in place.
 class row_fft
 {
 public:
@@ -25,8 +21,7 @@ private:
 
     int d_columns;
     grid d_data;
-    std::unique_ptr<fftwf_complex[], decltype(&fftwf_free)> d_buffer;
-    std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)> d_plan;
+    dft<float> d_dft;
 };
 
 } // namespace gr::otfspred::dsp

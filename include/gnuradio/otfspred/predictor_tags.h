@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/block.h>
+
+#include <optional>
+
+namespace gr::otfspred {
+
+/// What the CSI Predictor learns from stream tags: the Doppler, and breaks in time.
+class predictor_tags
+{
+public:
+    /// An item's maximum Doppler (Hz), and whether it does not follow the item before in time.
+    using notes = std::pair<std::optional<double>, bool>;
+
+    predictor_tags(int taps, int terms, double frame_period, const std::string& doppler_key);
+
+    void reset();
+
+    /// Reads the tags of the next `count` items of the block's input 0, and copies them to its
+    /// output 0.
+    std::vector<notes> pass(gr::block& block, const gr_complex* items, int count);
+
+private:
+    void take_doppler(const pmt::pmt_t& value);
+    bool take_time(uint64_t offset, const pmt::pmt_t& value);
+    void log_once(const std::string& cause);
+
+    const int d_length;
+    const double d_period, d_limit;
+    const pmt::pmt_t d_doppler_key;
+    gr::logger d_log{"csi_predictor"};
+    std::vector<tag_t> d_tags;
+    std::optional<double> d_doppler;
+    std::pair<double, double> d_clock; // seconds and fraction at item 0
+    bool d_logged;
+};
+
+} // namespace gr::otfspred

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <algorithm>
+
+namespace gr::otfspred::dsp {
+
+/// The value that so large a share of the others lies below. Reorders them.
+template <typename Values>
+auto ranked(Values&& values, double share)
+{
+    auto *first = values.data(), *rank = first + int(share * values.size());
+    std::nth_element(first, rank, first + values.size());
+    return *rank;
+}
+
+} // namespace gr::otfspred::dsp
