@@ -29,3 +29,8 @@ find_library(FFTW3_LIBRARY fftw3 REQUIRED)
 
 add_subdirectory(lib)
 add_subdirectory(python)
+
+if(OTFSPRED_IN_PLACE)
+    add_executable(probe tests/probe.cc)
+    target_link_libraries(probe PRIVATE otfspred-dsp hwy::hwy)
+endif()
