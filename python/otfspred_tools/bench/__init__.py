@@ -1,0 +1,1 @@
+"""Time and memory of every block, chain and command, beside their peers."""

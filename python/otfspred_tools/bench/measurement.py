@@ -1,0 +1,53 @@
+"""The figures of a case."""
+
+import resource
+import statistics
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+Measurement = dict[str, float]
+
+
+class MissingPeer(Exception):
+    """Peers are optional. The message says how to get this one."""
+
+
+@contextmanager
+def needing(remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except (ImportError, OSError) as error:
+        raise MissingPeer(remedy) from error
+
+
+def peak_megabytes() -> float:
+    """Resident, of this process or of its largest child."""
+    kinds = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
+    return max(resource.getrusage(kind).ru_maxrss for kind in kinds) * 1024 / 1e6
+
+
+def per_frame(seconds: Sequence[float], cpu_seconds: float, period: float) -> Measurement:
+    """From the wall time of each frame, and the processor time of all."""
+    mean = statistics.fmean(seconds)
+    return {
+        "frames": len(seconds),
+        "mean_ms": 1e3 * mean,
+        "median_ms": 1e3 * statistics.median(seconds),
+        "p99_ms": 1e3 * sorted(seconds)[int(0.99 * len(seconds))],
+        "cpu_ms": 1e3 * cpu_seconds / len(seconds),
+        "real_time": period / mean,
+    }
+
+
+def timed_calls(
+    calls: Iterable[Callable[[], object]], period: float, frames: int = 1
+) -> Measurement:
+    """Of calls that each do so many frames. What the iterable does between them does not count."""
+    seconds, cpu_seconds = [], 0.0
+    for call in calls:
+        started, cpu_started = time.perf_counter(), time.process_time()
+        call()
+        seconds += frames * [(time.perf_counter() - started) / frames]
+        cpu_seconds += time.process_time() - cpu_started
+    return per_frame(seconds, cpu_seconds, period)
