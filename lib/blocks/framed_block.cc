@@ -166,7 +166,7 @@ void framed_block::send()
     }
 }
 
-int framed_block::general_work(int, gr_vector_int& available, gr_vector_const_void_star&,
+int framed_block::general_work(int room, gr_vector_int& available, gr_vector_const_void_star&,
                                gr_vector_void_star&)
 {
     // Works off a backlog in one call, since each return wakes every neighbour.
@@ -187,7 +187,7 @@ int framed_block::general_work(int, gr_vector_int& available, gr_vector_const_vo
             }
             send();
             result = WORK_CALLED_PRODUCE;
-        } while (!sending());
+        } while (!sending() && (room -= d_outputs[0].items) > 0);
         return result;
     } catch (const std::exception& error) {
         report_failure(alias(), error.what());

@@ -54,7 +54,7 @@ private:
         if (d_item_size == sizeof(float)) {
             const float* llr = static_cast<const float*>(items);
             d_bits.resize(count);
-            std::transform(llr, llr + count, d_bits.begin(), [](float one) { return one > 0; });
+            std::transform(llr, llr + count, d_bits.begin(), [](float one) { return one >= 0; });
             items = d_bits.data();
         }
         d_file.write(static_cast<const char*>(items), count);

@@ -38,7 +38,7 @@ template <typename Real>
 dft<Real>::dft(int size, int rows)
     : d_input(complex_array<Real>::Zero(size * rows)), d_output(size * rows)
 {
-    static std::map<std::pair<int, int>, void*> plans;
+    static auto& plans = *new std::map<std::pair<int, int>, void*>; // kept to the end
     const std::lock_guard lock(planner);
     void*& plan = plans[{size, rows}];
     // A measured plan would round differently from run to run.

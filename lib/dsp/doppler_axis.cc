@@ -55,6 +55,7 @@ spectrum_views::spectrum_views(std::vector<view> views, int bins, int longest)
       d_longest(longest),
       d_windows(d_views.size()),
       d_zoom(longest, bins),
+      d_response(most_order + 1, bins),
       d_damping(most_order + 1)
 {
 }
@@ -94,6 +95,7 @@ void spectrum_views::tune(const coarse& samples, double doppler, double width)
     const int count = samples.samples.cols();
     d_step = width * samples.group / d_bins;
     d_zoom.tune(d_step, 0, (1 - d_bins) / 2.0);
+    d_response.tune(d_step, 0, (1 - d_bins) / 2.0);
     // Damping widens each line to about a bin, so that none falls between two.
     for (int lag = 0; lag <= most_order; ++lag)
         d_damping[lag] = std::pow(1 - 2 * d_step, lag);
@@ -138,7 +140,7 @@ void spectrum_views::look(int view, const coarse& samples, int stream, double po
     const ar_model model = burg((latest * window.cast<cdouble>()).matrix(),
                                 samples.weight.row(stream).tail(length), order);
     const auto whitening = model.polynomial.array() / std::sqrt(model.innovation + 1e-30);
-    out = d_zoom(whitening.cast<cfloat>() * d_damping.head(order + 1)).abs2();
+    out = d_response(whitening * d_damping.head(order + 1)).abs2().cast<float>();
     out = scale / (out + 1e-20f);
 }
 

@@ -44,7 +44,8 @@ private:
     double d_step = 0;
     std::vector<complex_array<float>> d_windows;
     zoom<float> d_zoom;
-    complex_array<float> d_damping;
+    zoom<double> d_response; // which near a clean line lies below the rounding of floats
+    Eigen::ArrayXd d_damping;
 };
 
 } // namespace gr::otfspred::dsp

@@ -59,7 +59,7 @@ double filter_bank::restart(int index, const Eigen::Ref<const Eigen::VectorXcd>&
         gather(index, frames.samples + last, frames.covariance + last * d_terms);
         noise += d_covariance[d_terms / 2 * (d_terms + 1)].real();
     }
-    const bool fits = !d_precise && noise > 8 * rounding && noise < 1e12 * power;
+    const bool fits = !d_precise && noise > 3 * rounding && noise < 1e12 * power;
     double error = fits ? start(index, stream.fast, model, frames) : 0;
     if ((stream.is_precise = !(error > 50 * rounding)))
         error = start(index, stream.precise, model, frames);

@@ -236,7 +236,7 @@ innovation wiener_filter<Real>::observe(int frame, const cdouble* samples,
     const tap_belief& expected = predict(frame);
     d_error << expected.covariance + row_major<cdouble>::Map(covariance, d_terms, d_terms),
         Eigen::VectorXcd::Map(samples, d_terms).adjoint(), expected.mean.adjoint();
-    d_error.diagonal().array() += d_noise;
+    d_error.diagonal().array() += d_noise - rounding * d_power;
     // A covariance that is not positive definite says nothing usable: the frame is a gap.
     if (!factor_in_place(d_error))
         return {};

@@ -24,7 +24,7 @@ template <typename Real>
 class wiener_filter
 {
 public:
-    /// Of the tap's power: what is added to every error, so that rounding leaves it positive.
+    /// Of the tap's power: what is added to a predicted error, so that rounding leaves it positive.
     static constexpr double rounding = std::is_same_v<Real, float> ? 4e-6 : 0;
 
     explicit wiener_filter(int terms);

@@ -122,7 +122,6 @@ class Past:
     floor: Real
     unstated_noise: Real
     noise: Real
-    hidden_power: Real
     signal_power: Real
     visible: Mask
     likely_power: Real

@@ -118,6 +118,56 @@ def test_a_dropped_python_block_lives_as_long_as_its_flowgraph(link):
     assert alive() is None
 
 
+def test_a_receiver_starts_no_pool_and_leaves_no_thread():
+    """While it runs, it has a thread for each block, and the predictor's helper."""
+    script = (
+        """
+import os, time, numpy
+count = lambda: len(os.listdir("/proc/self/task"))
+from gnuradio import analog, blocks, gr, otfspred
+import onnxruntime
+before = count()
+"""
+        + ENDLESS_LINK
+        + """
+built, most = count(), 0
+graph.start()
+while graph_receiver.total_rounds() < 300:
+    most = max(most, count())
+    time.sleep(0.01)
+graph.stop()
+graph.wait()
+time.sleep(0.3)
+print(built - before, most - before, count() - before)
+"""
+    )
+    script = script.replace("otfspred.receiver()", "graph_receiver := otfspred.receiver()")
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    built, running, after = map(int, done.stdout.splitlines()[-1].split())
+    assert (built, after) == (0, 0)
+    assert running <= 8 + 1
+
+
+@pytest.mark.parametrize("port", range(4))
+def test_any_one_port_of_a_large_receiver_may_be_the_only_one(port):
+    large = air(otfspred.frame(576, 16), frames=5, scenario="awgn", snr=30)
+    graph, receiver = gr.top_block(), otfspred.receiver(large.frame)
+    graph.connect(source(large.samples), receiver)
+    sink = Sink(graph, receiver, port)
+    graph.run()
+    items = large.frame.bits, large.frame.bits, large.frame.symbols, 1
+    assert len(sink.read().data) == 5 * items[port]
+
+
+def test_a_flowgraph_outlives_the_main_thread():
+    script = ENDLESS_LINK.replace(
+        "otfspred.transmitter()", "blocks.head(1, 60 * 3456), otfspred.transmitter()"
+    )
+    script += "import threading\nthreading.Thread(target=graph.run).start()"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_ctrl_c_ends_a_flowgraph():
     # A shell starts its background jobs with the signal ignored.
     heed = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"

@@ -55,17 +55,26 @@ def test_awgn_ber_is_the_closed_form(modulation, snr):
     )
 
 
-@pytest.mark.parametrize("shape", [(24, 16), (17, 19)])
-def test_one_round_equals_a_dense_lmmse(shape, rng):
-    frame = otfspred.frame(*shape, delay_taps=4)
+@pytest.mark.parametrize(
+    ("shape", "powers", "limit"),
+    [
+        ((24, 16), [1] * 4, -80),
+        ((17, 19), [1] * 4, -80),
+        ((30, 16), [1] * 14, -80),  # too wide to be unrolled
+        ((24, 16), [0, 0, 1, 0, 1, 0], -80),  # the empty ends are left out of the solve
+        ((24, 16), [1e-4, 1, 1, 1e-4], -30),  # and so are these
+    ],
+)
+def test_one_round_equals_a_dense_lmmse(shape, powers, limit, rng):
+    frame = otfspred.frame(*shape, delay_taps=len(powers))
     size, snr = frame.samples, 12.0
     cycles = frame.max_doppler * frame.period * rng.uniform(-1, 1, (12, 1))
-    rays = gaussian(rng, 4, 12) / np.sqrt(48)
+    rays = np.sqrt(np.divide(powers, 12 * sum(powers)))[:, None] * gaussian(rng, len(powers), 12)
     csi = reference.csi_item(lambda t: rays @ np.exp(2j * np.pi * cycles * t), frame.doppler_terms)[
         None
     ]
     gains = tap_gains(frame, csi[0], np.arange(size) / size)
-    channel = sum(np.diag(gains[tap, tap:], -tap) for tap in range(4))
+    channel = sum(np.diag(gains[tap, tap:], -tap) for tap in range(len(powers)))
     empty = reference.modulate(reference.dd_grid(frame, np.zeros(frame.symbols)))
     units = [reference.modulate(reference.dd_grid(frame, e)) - empty for e in np.eye(frame.symbols)]
     system = channel @ np.transpose(units)
@@ -79,7 +88,7 @@ def test_one_round_equals_a_dense_lmmse(shape, rng):
 
     tagged = Stream(received, [(0, "snr", snr)])
     _, symbols = run(otfspred.equalizer(frame, "perfect", rounds=1), tagged, csi, outputs=2)
-    assert decibels(symbols.data - unbiased, unbiased) < -80
+    assert decibels(symbols.data - unbiased, unbiased) < limit
 
 
 @pytest.fixture

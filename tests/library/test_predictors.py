@@ -39,6 +39,19 @@ def nmse(name, scenario, tag=DOPPLER):
     return level, expected - actual
 
 
+def test_noise_free_rays_are_predicted_as_well_as_nearly_clean_ones(rng):
+    """Their spectra span more than single precision holds."""
+    time = np.arange(800)
+    for _ in range(4):
+        doppler, rate = rng.uniform(-0.1, 0.1, (3, 8, 1)), 1e-6 * rng.standard_normal((3, 8, 1))
+        h = (gaussian(rng, 3, 8, 1) * np.exp(2j * np.pi * (doppler + rate * time) * time)).sum(1)
+        predictor, frames = make_predictor("gpt2", Sampling(3, 8, 1e-3)), scoring.as_frames(h.T, 8)
+        clean, noisy = (
+            scoring.score(predictor, frames, snr, 800, rng).nmse[0] for snr in (300, 110)
+        )
+        assert clean < 4 * noisy
+
+
 def test_the_shipped_weights_beat_random_ones(tmp_path):
     import torch
 

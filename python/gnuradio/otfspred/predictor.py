@@ -1,6 +1,8 @@
 """The CSI Predictor block."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -69,7 +71,8 @@ class csi_predictor(gr.sync_block):
 
     def start(self) -> bool:
         self._predictor.reset()
-        self._predictor.helper = ThreadPoolExecutor(1, "csi_spectrum")
+        alone = len(os.sched_getaffinity(0)) == 1
+        self._predictor.helper = None if alone else ThreadPoolExecutor(1, "csi_spectrum")
         self._tags.reset()
         keep_thread_state(True)
         return True
@@ -84,7 +87,8 @@ class csi_predictor(gr.sync_block):
         # The scheduler asks this just after it has passed our last items on, and before it waits.
         if self._worked:
             self._worked = False
-            self._predictor.prepare()
+            with suppress(Exception):  # it would hang run(), and work() will meet its cause
+                self._predictor.prepare()
         return [count] * inputs
 
     def handle_general_work(self, count: int, _: object, inputs: list, outputs: list) -> int:

@@ -19,13 +19,10 @@ class Frames(NamedTuple):
     covariance: Complex  #: [frame, tap, term, term]
     known: Mask  #: [frame]
 
-    def last(self, count: int) -> "Frames":
-        span = slice(max(len(self.known) - count, 0), None)
-        return Frames(self.samples[span], self.covariance[span], self.known[span])
-
     def past(self, reader: PastReader, doppler: float | None, unmixed: bool) -> Past:
         """From the first known frame on. There must be one."""
-        samples, covariance, known = self.last(len(self.known) - int(np.argmax(self.known)))
+        first = self.known.argmax()
+        samples, covariance, known = (part[first:] for part in self)
         return reader.read(samples, covariance.diagonal(0, 2, 3).real, known, doppler, unmixed)
 
 
@@ -68,9 +65,9 @@ class History:
         stored[:] = error[:] = 0
         return None
 
-    def latest(self, frames: int = MEMORY) -> Frames:
-        """Views of at most so many."""
-        span = slice(self._end - min(frames, self.count, self.capacity), self._end)
+    def latest(self) -> Frames:
+        """As views."""
+        span = slice(self._end - min(self.count, self.capacity), self._end)
         return Frames(self._samples[span], self._covariance[span], self._known[span])
 
     def scale_older(self, gain: complex) -> None:

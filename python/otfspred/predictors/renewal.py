@@ -53,7 +53,7 @@ class Plan(NamedTuple):
     own: Mask  #: [stream], those with a spectrum of their own
     windows: list[int]  #: [stream], frames to start from; none if it is predicted as zero
     spectra: list[tuple[Mask, Spectrum]]
-    lifetime: int  #: frames until the next plan
+    lifetime: int  #: frames until the next plan, at least
 
 
 class Fit(NamedTuple):

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -73,11 +74,11 @@ class SpectralPredictor(Predictor):
             self._renew(max_doppler, lag=0)
             return
         age = history.count - self._planned_at
-        # A young history changes quickly, so its spectrum is renewed more often.
         lifetime = self._fit.plan.lifetime
         if self._wear < self.pace.wear:
             lifetime = max(lifetime, self.pace.longest // self.sampling.terms)
-        interval = min(history.count // 4, lifetime, self._steady / 2)
+        # A young history changes quickly, so its spectrum is renewed more often.
+        interval = min(history.count // 4, 2 + history.count // 12, lifetime, self._steady / 2)
         if not self._coming_plan and age >= interval:
             lag = min(max(age // 3, self._least_lag), self._most_lag)
             self._renew(max_doppler, lag if interval >= self._least_lag else 0)
@@ -158,10 +159,14 @@ class SpectralPredictor(Predictor):
         self._fit, self._error = fit, fit.error
 
     def _later(self, job: Callable[[], Result]) -> Callable[[], Result]:
-        return self.helper.submit(job).result if self.helper else job
+        with suppress(RuntimeError):  # a pool takes no more once the main thread has ended
+            if self.helper:
+                return self.helper.submit(job).result
+        return job
 
     def _abandon(self) -> None:
         """Drops a renewal under way, once the helper has let go of the history."""
-        if self.helper and (job := self._coming_fit or self._coming_plan):
-            job()
+        job = self._coming_fit or self._coming_plan
         self._coming_plan = self._coming_fit = None
+        if job and self.helper:
+            job()

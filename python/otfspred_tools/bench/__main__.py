@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import sys
 from importlib import import_module
 
@@ -14,6 +15,8 @@ os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.pop("cores",
 measure = getattr(import_module(f".{module}", __package__), function)
 os.chdir(sys.argv[3])
 try:
-    print(json.dumps(measure(**arguments) | {"peak_mb": peak_megabytes()}))
+    figures = measure(**arguments)
+    figures.setdefault("peak_mb", peak_megabytes(resource.getrusage(resource.RUSAGE_SELF)))
+    print(json.dumps(figures))
 except MissingPeer as error:
     print(json.dumps({"skipped": str(error)}))

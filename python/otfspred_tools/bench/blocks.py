@@ -55,12 +55,14 @@ def equalizer(
     return timed(airs(**links), lambda graph, air: wire_equalizer(graph, air, kind, rounds))
 
 
-def predictor(name: str = "gpt2", refined: bool = True, **links: Any) -> Measurement:
-    """On the items, covariances and tags of the equalizer, or else of the estimator. It gets one
-    frame a call, as behind a radio."""
+def predictor(
+    name: str = "gpt2", refined: bool = True, singly: bool = True, **links: Any
+) -> Measurement:
+    """On the items, covariances and tags of the equalizer, or else of the estimator. Unless it gets them
+    `singly`, a call takes as many as wait."""
 
     def wire(graph: gr.top_block, air: Air) -> Output:
-        lengths = air.frame.csi_length, air.frame.covariance_length
+        covariance = gr.sizeof_gr_complex * air.frame.covariance_length
         before = gr.top_block()
         if refined:
             equalizer = wire_equalizer(before, air, "data-aided").block
@@ -70,17 +72,20 @@ def predictor(name: str = "gpt2", refined: bool = True, **links: Any) -> Measure
         else:
             estimator = otfspred.channel_estimator(air.frame)
             before.connect(air.source("received"), estimator)
-        sinks = [blocks.vector_sink_c(length) for length in lengths]
-        for port, sink in enumerate(sinks):
-            before.connect((estimator, port), sink)
+        seen = blocks.vector_sink_c(air.frame.csi_length)
+        before.connect(estimator, seen)
+        before.connect((estimator, 1), blocks.file_sink(covariance, "covariance"))
         before.run()
 
-        block = otfspred.csi_predictor(air.frame, name)
-        block.set_max_noutput_items(1)
-        for port, (sink, length) in enumerate(zip(sinks, lengths, strict=True)):
-            source = blocks.vector_source_c(sink.data(), False, length, sink.tags())
-            graph.connect(source, (block, port))
-        graph.connect((block, 1), blocks.null_sink(gr.sizeof_gr_complex * lengths[1]))
+        block, items = otfspred.csi_predictor(air.frame, name), seen.data()
+        if singly:
+            block.set_max_noutput_items(1)
+        graph.connect(
+            blocks.vector_source_c(items, False, air.frame.csi_length, seen.tags()), block
+        )
+        graph.connect(
+            blocks.file_source(covariance, "covariance"), (block, 1), blocks.null_sink(covariance)
+        )
         return Output(block, 1)
 
     return timed(airs(**links), wire)

@@ -27,20 +27,21 @@ def _blocks(size: dict[str, Any]) -> Iterator[Case]:
         yield Case("blocks", name, "blocks.alone", {"block": block, **size})
     yield Case("blocks", "gr-channels fading", "blocks.stock_fading", size, "fading channel")
     for kind in ("perfect", "pilot-only", "data-aided"):
-        yield Case("blocks", f"equalizer, {kind}", "blocks.equalizer", {"kind": kind, **size})
+        yield Case("blocks", f"equalizer {kind}", "blocks.equalizer", {"kind": kind, **size})
     one_pass = {"kind": "perfect", "rounds": 1, "cores": 1, **size}
-    yield Case("blocks", "equalizer, one pass, one core", "blocks.equalizer", one_pass)
+    yield Case("blocks", "equalizer for one pass on one core", "blocks.equalizer", one_pass)
     for name in ("gpt2", "burg"):
-        yield Case("blocks", f"predictor, {name}", "blocks.predictor", {"name": name, **size})
+        yield Case("blocks", f"predictor {name}", "blocks.predictor", {"name": name, **size})
+    yield Case("blocks", "predictor on one core", "blocks.predictor", {"cores": 1, **size})
     yield Case(
-        "blocks", "predictor, gpt2, on pilots", "blocks.predictor", {"refined": False, **size}
+        "blocks", "predictor on pilot estimates", "blocks.predictor", {"refined": False, **size}
     )
 
 
 def _chains(size: dict[str, Any]) -> Iterator[Case]:
     for name in ("gpt2", "burg"):
-        yield Case("chains", f"closed loop, {name}", "chains.closed_loop", {"name": name, **size})
-    yield Case("chains", "closed loop, one core", "chains.closed_loop", {"cores": 1, **size})
+        yield Case("chains", f"closed loop {name}", "chains.closed_loop", {"name": name, **size})
+    yield Case("chains", "closed loop on one core", "chains.closed_loop", {"cores": 1, **size})
     yield Case("chains", "feed-forward", "chains.feed_forward", size)
     yield Case("chains", "whole link", "chains.whole_link", size)
 
@@ -52,9 +53,9 @@ def _peers(size: dict[str, Any]) -> Iterator[Case]:
     yield Case("peers", "Sionna LMMSE and demapper", "sionna_peer.lmmse", one, "one pass")
     yield Case("peers", "full detection", "passing_peer.ours", few | {"frames": size["frames"]})
     yield Case("peers", "whatshow message passing", "passing_peer.theirs", few, "full detection")
-    yield Case("peers", "predictor block", "blocks.predictor", size)
+    yield Case("peers", "one prediction", "blocks.predictor", one | {"singly": False})
     yield Case(
-        "peers", "6 pretrained GPT-2 layers", "gpt2_peer.layers", {"cores": 1}, "predictor block"
+        "peers", "6 pretrained GPT-2 layers", "gpt2_peer.layers", {"cores": 1}, "one prediction"
     )
 
 
@@ -66,17 +67,17 @@ def _sizes(size: dict[str, Any]) -> Iterator[Case]:
         yield Case("sizes", f"{rows} x {columns}", "chains.closed_loop", size | link)
     wide = {"delay_bins": 576, "delay_taps": WIDEBAND_TAPS}
     link = {"frame": wide, "frames": max(size["frames"] // 5, 1)}
-    yield Case("sizes", f"576 x 16, {WIDEBAND_TAPS} taps", "chains.closed_loop", size | link)
+    yield Case("sizes", f"576 x 16 with {WIDEBAND_TAPS} taps", "chains.closed_loop", size | link)
 
 
 def _commands(samples: Sequence[int]) -> Iterator[Case]:
-    yield Case("commands", "--help", "commands.usage", {})
+    yield Case("commands", "help", "commands.usage", {})
     yield Case("commands", "flowgraph start", "commands.first_frame", {})
     for command in ("predict", "evaluate", "dataset", "ber"):
         for count in samples:
-            name = f"{command}, {count:,}"
+            name = f"{command} {count}"
             yield Case("commands", name, f"commands.{command}", {"samples": count})
-    yield Case("commands", "train, 50 steps", "commands.train", {"steps": 50})
+    yield Case("commands", "train 50 steps", "commands.train", {"steps": 50})
     yield Case("commands", "demo", "commands.demo", {})
 
 

@@ -3,11 +3,12 @@
 A sample is one example: a link that is predicted or rendered, or a frame that is scored.
 """
 
+import os
 import subprocess
 import sys
 import time
 
-from .measurement import Measurement
+from .measurement import Measurement, peak_megabytes
 
 #: The receiver on a simulated link, until its first frame is out.
 FLOWGRAPH = """
@@ -30,15 +31,18 @@ np.savez("in.npz", h=h, sample_period=data.sample_period, max_doppler=np.resize(
 FRAMES = 100
 
 
-def _python(*arguments: object) -> float:
+def _python(*arguments: object) -> Measurement:
     started = time.perf_counter()
-    subprocess.run([sys.executable, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - started
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), process.args)
+    return {"seconds": time.perf_counter() - started, "peak_mb": peak_megabytes(usage)}
 
 
 def _otfspred(line: str, samples: int | None = None) -> Measurement:
-    seconds = _python("-m", "otfspred_tools", *line.split())
-    return {"seconds": seconds} | ({"mean_ms": 1e3 * seconds / samples} if samples else {})
+    figures = _python("-m", "otfspred_tools", *line.split())
+    return figures | ({"mean_ms": 1e3 * figures["seconds"] / samples} if samples else {})
 
 
 def usage() -> Measurement:
@@ -46,7 +50,7 @@ def usage() -> Measurement:
 
 
 def first_frame() -> Measurement:
-    return {"seconds": _python("-c", FLOWGRAPH)}
+    return _python("-c", FLOWGRAPH)
 
 
 def predict(samples: int) -> Measurement:

@@ -1,10 +1,10 @@
 """The figures of a case."""
 
-import resource
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from resource import struct_rusage
 
 Measurement = dict[str, float]
 
@@ -21,10 +21,8 @@ def needing(remedy: str) -> Iterator[None]:
         raise MissingPeer(remedy) from error
 
 
-def peak_megabytes() -> float:
-    """Resident, of this process or of its largest child."""
-    kinds = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
-    return max(resource.getrusage(kind).ru_maxrss for kind in kinds) * 1024 / 1e6
+def peak_megabytes(usage: struct_rusage) -> float:
+    return usage.ru_maxrss * 1024 / 1e6
 
 
 def per_frame(seconds: Sequence[float], cpu_seconds: float, period: float) -> Measurement:

@@ -81,6 +81,8 @@ def timed(links: Iterable[Air], wire: Callable[[gr.top_block, Air], Output]) -> 
         graph = gr.top_block()
         block, items, decides = wire(graph, air)
         size = block.output_signature().sizeof_stream_item(0)
+        if isinstance(block, gr.block):  # one frame a call, as behind a radio
+            block.set_max_noutput_items(items)
         watch = stopwatch(size, items, "decided" if decides else "")
         graph.connect(block, watch)
         started = time.process_time()

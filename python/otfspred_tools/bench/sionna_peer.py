@@ -18,7 +18,7 @@ BATCHES = (1, 4, 16)
 
 
 def _error_rate(llrs: Real) -> float:
-    return float(np.mean((llrs > 0) != np.fromfile("bits", np.uint8, llrs.size)))
+    return float(np.mean((llrs >= 0) != np.fromfile("bits", np.uint8, llrs.size)))
 
 
 def _slots(frame: Frame, count: int) -> tuple[Complex, Complex]:

@@ -1,4 +1,4 @@
-"""Time every block, chain and command beside its peers. Run it on a quiet machine."""
+"""Time every block, chain and command beside its peers, one of which is a download of 550 MB."""
 
 import argparse
 import json
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=listed(str),
         default=GROUPS,
         metavar="NAMES",
-        help=f"groups ({', '.join(GROUPS)}), or cases by the start of their names (default: all)",
+        help=f"groups ({', '.join(GROUPS)}), or cases by the first words of their names (default: all)",
     )
     add("--links", within(int, 1, 1000), 4, "of a block or chain")
     add("--frames", within(int, 1, 100_000), 2000, "of each link")
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     chosen = set()
     for word in arguments.only:
         found = [case for case in cases if case.group == word] or [
-            case for case in cases if word and case.name.startswith(word)
+            case for case in cases if f"{case.name} ".startswith(f"{word} ")
         ]
         if not found:
             raise ValueError(f"--only {word!r} names no group ({', '.join(GROUPS)}) and no case")
