@@ -34,6 +34,10 @@ HWY_INLINE float total(vec value) { return hn::GetLane(hn::SumOfLanes(floats(), 
 
 struct cvec {
     vec re, im;
+
+    // An implicit constructor would not be compiled for the target, which NEON's vectors need.
+    HWY_INLINE cvec() {}
+    HWY_INLINE cvec(vec real, vec imaginary) : re(real), im(imaginary) {}
 };
 
 HWY_INLINE cvec czero() { return {splat(0), splat(0)}; }
