@@ -103,10 +103,8 @@ void detector::solve_slots(const grid& received, slot_channel& channel, float no
 {
     // The residual is still freed of the weakest taps' echoes, and what is left counts as noise.
     const float doubt = d_sent_variance.head(d_guess.rows()).mean();
-    const double unexplained = noise + error_power(channel.belief());
-    const tap_band taps =
-        strong_taps(channel.belief(),
-                    std::min<double>(negligible_noise * unexplained / doubt, negligible_power));
+    const tap_band taps = strong_taps(
+        channel.belief(), std::min<double>(negligible_noise * noise / doubt, negligible_power));
     channel.explain_for_detection(received, sent(), noise + taps.left_out * doubt);
     grid& step = d_fft.data();
     d_lmmse.solve({channel.gains(), taps.first, taps.count, channel.residual(), channel.weight(),

@@ -148,3 +148,12 @@ def test_the_pilots_are_found_again_after_frames_are_lost_unannounced(period, lo
     )
     ber, _ = errors(Air(link.frame, *(part.ravel() for part in parts), None))
     assert ber[30 + 5 * period :].mean() < 1e-3
+
+
+def test_few_first_frames_of_64qam_fail():
+    """While the channel is unsure, no tap is negligible."""
+    frame, rates = otfspred.frame(modulation="64qam"), []
+    for index in range(600):
+        link = air(frame, 1, scenario="hst-sfn", snr=40, link=index, split="validation")
+        rates.append(link.ber(run(otfspred.equalizer(frame, "data-aided"), link.samples).data > 0))
+    assert np.mean(np.greater(rates, 0.02)) < 0.035
