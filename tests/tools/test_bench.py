@@ -7,8 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from gnuradio import blocks, gr
-from gnuradio.otfspred.otfspred_python import stopwatch
+from gnuradio import blocks, gr, otfspred
 from otfspred_tools.bench import runner
 from otfspred_tools.bench.cases import Case
 from otfspred_tools.bench.measurement import per_frame
@@ -67,7 +66,7 @@ def test_the_figures_of_known_times():
 
 def test_the_stopwatch_counts_whole_frames_and_keeps_their_bits(tmp_path, rng):
     llrs, graph = rng.standard_normal(1050), gr.top_block()
-    watch = stopwatch(gr.sizeof_float, 100, str(tmp_path / "bits"))
+    watch = otfspred.otfspred_python.stopwatch(gr.sizeof_float, 100, str(tmp_path / "bits"))
     graph.connect(blocks.vector_source_f(llrs.tolist()), watch)
     graph.run(77)
     assert len(watch.seconds()) == 10

@@ -58,8 +58,10 @@ def equalizer(
 def predictor(
     name: str = "gpt2", refined: bool = True, singly: bool = True, **links: Any
 ) -> Measurement:
-    """On the items, covariances and tags of the equalizer, or else of the estimator. Unless it gets them
-    `singly`, a call takes as many as wait."""
+    """On the items, covariances and tags of the equalizer, or else of the estimator.
+
+    Unless it gets them `singly`, a call takes as many as wait.
+    """
 
     def wire(graph: gr.top_block, air: Air) -> Output:
         covariance = gr.sizeof_gr_complex * air.frame.covariance_length

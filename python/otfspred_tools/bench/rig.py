@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from gnuradio.otfspred.otfspred_python import stopwatch
 
 from gnuradio import blocks, gr, otfspred
 from otfspred import Frame
@@ -83,7 +82,7 @@ def timed(links: Iterable[Air], wire: Callable[[gr.top_block, Air], Output]) -> 
         size = block.output_signature().sizeof_stream_item(0)
         if isinstance(block, gr.block):  # one frame a call, as behind a radio
             block.set_max_noutput_items(items)
-        watch = stopwatch(size, items, "decided" if decides else "")
+        watch = otfspred.otfspred_python.stopwatch(size, items, "decided" if decides else "")
         graph.connect(block, watch)
         started = time.process_time()
         graph.run()

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=listed(str),
         default=GROUPS,
         metavar="NAMES",
-        help=f"groups ({', '.join(GROUPS)}), or cases by the first words of their names (default: all)",
+        help=f"groups ({', '.join(GROUPS)}), or the first words of cases (default: all)",
     )
     add("--links", within(int, 1, 1000), 4, "of a block or chain")
     add("--frames", within(int, 1, 100_000), 2000, "of each link")
