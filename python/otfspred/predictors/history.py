@@ -21,9 +21,9 @@ class Frames(NamedTuple):
 
     def past(self, reader: PastReader, doppler: float | None, unmixed: bool) -> Past:
         """From the first known frame on. There must be one."""
-        first = self.known.argmax()
-        samples, covariance, known = (part[first:] for part in self)
-        return reader.read(samples, covariance.diagonal(0, 2, 3).real, known, doppler, unmixed)
+        kept = slice(self.known.argmax(), None)
+        noise = self.covariance[kept].diagonal(0, 2, 3).real
+        return reader.read(self.samples[kept], noise, self.known[kept], doppler, unmixed)
 
 
 class History:
