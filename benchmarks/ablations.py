@@ -13,7 +13,7 @@ from otfspred.channels import Link
 from otfspred.predictors import CLASSICAL
 from otfspred_tools.evaluation import Study, evaluate
 from otfspred_tools.nmse_report import FAMILIES, table
-from otfspred_tools.nmse_rows import Row
+from otfspred_tools.results import Row
 
 STEPS, LINKS, HELD_OUT = 2000, 16, "rma-nlos"
 DATA = {"train.npz": [], "held-out.npz": ["--without", HELD_OUT]}

@@ -8,13 +8,21 @@ parameters:
     label: Predictor
     dtype: enum
     default: gpt2
-    options: [gpt2, gpt2-paper, hold, wiener, burg, esprit, sbl, bem, folder]
+    options: [gpt2, gpt2-paper, hold, wiener, burg, esprit, sbl, bem, folder, own]
     option_labels: [GPT-2 (small), 'GPT-2 (paper, pretrained)', Hold, Wiener, Burg, ESPRIT,
-        Sparse Bayesian, Slepian BEM, Model folder]
+        Sparse Bayesian, Slepian BEM, Model folder, Own class]
 -   id: folder
     label: Model Folder
     dtype: dir_select
     hide: ${ 'none' if predictor == 'folder' else 'all' }
+-   id: own_file
+    label: Python File
+    dtype: file_open
+    hide: ${ 'none' if predictor == 'own' else 'all' }
+-   id: own_class
+    label: Class Name
+    dtype: string
+    hide: ${ 'none' if predictor == 'own' else 'all' }
 -   id: gpt2_folder
     label: Pretrained GPT-2
     dtype: dir_select
@@ -87,6 +95,7 @@ outputs:
 
 asserts:
 - ${ predictor != 'folder' or folder != '' }
+- ${ predictor != 'own' or (own_file != '' and own_class != '') }
 - ${ layout == 'other' or isinstance(frame, otfspred.frame) }
 - ${ layout == 'frame' or delay_taps >= 1 }
 - ${ layout == 'frame' or 1 <= doppler_terms <= 64 }
@@ -105,7 +114,7 @@ templates:
             % else:
             delay_taps=${delay_taps}, doppler_terms=${doppler_terms}, frame_period=${frame_period},
             % endif
-            predictor=${folder if predictor == 'folder' else repr(str(predictor))},
+            predictor=${folder if predictor == 'folder' else own_file + ' + ":" + ' + own_class if predictor == 'own' else repr(str(predictor))},
             gpt2_folder=${gpt2_folder}, horizon=${horizon}, doppler_key=${doppler_key})
 
 documentation: |-
@@ -123,6 +132,7 @@ documentation: |-
     - Wiener: a Wiener filter for the Jakes spectrum.
     - Burg: a Wiener filter for an autoregressive spectrum, fitted to the history.
     - Model folder: a model that "otfspred train" wrote.
+    - Own class: a subclass of otfspred.Predictor, in a Python file that the flowgraph runs.
     Pretrained GPT-2: a folder with config.json and model.safetensors of openai-community/gpt2. \
     If empty, they come from the model hub.
     Horizon: must equal that of the Equalizer and of CSI Feedback. In feed-forward, delay both \

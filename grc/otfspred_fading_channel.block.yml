@@ -29,6 +29,33 @@ parameters:
     label: File
     dtype: file_open
     hide: ${ 'none' if source == 'file' else 'all' }
+-   id: variable
+    label: Variable
+    dtype: string
+    hide: ${ 'part' if source == 'file' else 'all' }
+-   id: axes
+    label: Axes
+    dtype: string
+    hide: ${ 'part' if source == 'file' else 'all' }
+-   id: sample_period
+    label: Sample Period (s)
+    dtype: real
+    default: '0'
+    hide: ${ 'part' if source == 'file' else 'all' }
+-   id: max_doppler
+    label: Max Doppler (Hz)
+    dtype: real
+    default: '0'
+    hide: ${ 'part' if source == 'file' else 'all' }
+-   id: spacing
+    label: Spacing (Hz or s)
+    dtype: real
+    default: '0'
+    hide: ${ 'part' if source == 'file' else 'all' }
+-   id: delays
+    label: Delays
+    dtype: string
+    hide: ${ 'part' if source == 'file' else 'all' }
 -   id: speed
     label: Speed (km/h)
     dtype: real
@@ -82,7 +109,10 @@ templates:
     imports: from gnuradio import otfspred
     make: |-
         % if source == 'file':
-        otfspred.channel_replay(${frame}, ${file}, snr=${snr}, seed=${seed}, link=${link})
+        otfspred.channel_replay(${frame}, ${file}, snr=${snr}, seed=${seed}, link=${link},
+            variable=${variable} or None, axes=${axes} or None, delays=${delays} or None,
+            sample_period=${sample_period} or None, max_doppler=${max_doppler} or None,
+            spacing=${spacing} or None)
         % else:
         otfspred.fading_channel(${frame}, '${scenario}', speed=${speed}, snr=${snr}, seed=${seed}, link=${link})
         % endif
@@ -102,8 +132,13 @@ documentation: |-
     - UMa NLOS (panel port): the same from one port of a 4 x 4 dual-polarised panel; needs Sionna.
     - HST: the high-speed train geometries of TS 38.101-4 annex B.3.
     - Jakes: up to four Rayleigh taps. CE-BEM: up to four taps of seven tones each. AWGN: noise alone.
-    File: an .npz with h (complex, [link, time, tap]), sample_period (s) and, if known, \
-    max_doppler (Hz).
+    File: .npz, .npy, .mat or HDF5, with h (complex, [link, time, tap]), sample_period (s) and, \
+    if known, max_doppler (Hz). For any other, fill in what it does not say; empty or 0 leaves a \
+    setting to the file.
+    - Variable: the channel's array. Axes: its axes in order, from link, antenna, time, tap, \
+    path, subcarrier and complex.
+    - Spacing: of subcarriers in Hz, or of taps in seconds. Delays: for paths, the array of their \
+    delays in seconds.
     Speed: can change while running. Above the frame's Max Speed, the block warns.
     SNR: mean received power per sample over noise power, for input of unit mean power. Can \
     change while running.

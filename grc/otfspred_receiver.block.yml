@@ -19,14 +19,22 @@ parameters:
     label: Predictor
     dtype: enum
     default: gpt2
-    options: [gpt2, gpt2-paper, hold, wiener, burg, esprit, sbl, bem, folder]
+    options: [gpt2, gpt2-paper, hold, wiener, burg, esprit, sbl, bem, folder, own]
     option_labels: [GPT-2 (small), 'GPT-2 (paper, pretrained)', Hold, Wiener, Burg, ESPRIT,
-        Sparse Bayesian, Slepian BEM, Model folder]
+        Sparse Bayesian, Slepian BEM, Model folder, Own class]
     hide: ${ 'none' if receiver == 'predicted' else 'all' }
 -   id: folder
     label: Model Folder
     dtype: dir_select
     hide: ${ 'none' if receiver == 'predicted' and predictor == 'folder' else 'all' }
+-   id: own_file
+    label: Python File
+    dtype: file_open
+    hide: ${ 'none' if receiver == 'predicted' and predictor == 'own' else 'all' }
+-   id: own_class
+    label: Class Name
+    dtype: string
+    hide: ${ 'none' if receiver == 'predicted' and predictor == 'own' else 'all' }
 -   id: gpt2_folder
     label: Pretrained GPT-2
     dtype: dir_select
@@ -87,6 +95,7 @@ asserts:
 - ${ isinstance(frame, otfspred.frame) }
 - ${ 1 <= rounds <= 100 }
 - ${ receiver != 'predicted' or predictor != 'folder' or folder != '' }
+- ${ receiver != 'predicted' or predictor != 'own' or (own_file != '' and own_class != '') }
 - ${ receiver != 'predicted' or 1 <= horizon <= 4096 // frame.doppler_terms }
 - ${ receiver != 'predicted' or predictor != 'gpt2-paper' or (frame.delay_taps, frame.doppler_terms) == (10, 8) }
 - ${ doppler_key != '' }
@@ -99,8 +108,8 @@ templates:
         otfspred.receiver(
             ${frame}, '${receiver}', rounds=${rounds},
             % if receiver == 'predicted':
-            predictor=${folder if predictor == 'folder' else repr(str(predictor))}, horizon=${horizon},
-            gpt2_folder=${gpt2_folder},
+            predictor=${folder if predictor == 'folder' else own_file + ' + ":" + ' + own_class if predictor == 'own' else repr(str(predictor))},
+            gpt2_folder=${gpt2_folder}, horizon=${horizon},
             % endif
             doppler_key=${doppler_key}, snr_key=${snr_key})
 

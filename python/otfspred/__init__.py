@@ -4,6 +4,21 @@
 import numpy  # noqa: F401
 
 from ._dsp import Frame, doppler_shift
+from .channels import ChannelFile, Link
+from .forecasting import Forecast, forecast
+from .predictors import Prediction, Predictor, Sampling, make_predictor
 
 __version__ = "0.1.0"
-__all__ = ["Frame", "__version__", "doppler_shift"]
+__all__ = [
+    "ChannelFile",
+    "Forecast",
+    "Frame",
+    "Link",
+    "Prediction",
+    "Predictor",
+    "Sampling",
+    "__version__",
+    "doppler_shift",
+    "forecast",
+    "make_predictor",
+]

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from .arrays import Complex, Mask, Real
+from .arrays import Complex, Real, energies
 from .channels import Link, hst
 from .predictors import Predictor
 
@@ -32,12 +32,6 @@ def as_frames(h: Complex, terms: int) -> Complex:
     return h[: len(h) // terms * terms].reshape(-1, terms, h.shape[1]).transpose(0, 2, 1)
 
 
-def energies(frames: Complex) -> tuple[Real, Mask]:
-    """Each frame's energy, and whether it is whole: a gap is all zeros, or not finite."""
-    energy = np.sum(np.abs(frames) ** 2, axis=tuple(range(1, frames.ndim)))
-    return energy, np.isfinite(energy) & (energy > 0)
-
-
 def at_unit_power(frames: Complex) -> Complex | None:
     """A link [frame, tap, term], scaled by its whole frames. None if it has none."""
     frames = frames.astype(complex)
@@ -55,6 +49,16 @@ def with_noise(frames: Complex, power: float | Real, rng: np.random.Generator) -
     return frames + np.sqrt(power / 2) * white
 
 
+def _looks_far(row: int) -> bool:
+    return row * GOLDEN % 1 < FAR_SHARE
+
+
+def scorable(frames: Complex, warm_up: int, horizon: int) -> bool:
+    """Whether a link has enough whole frames in a row for `score`."""
+    whole, starts = energies(frames)[1], enumerate(range(warm_up, len(frames) - horizon + 1))
+    return any(_looks_far(row) and whole[start : start + horizon].all() for row, start in starts)
+
+
 def score(
     predictor: Predictor,
     frames: Complex,
@@ -70,6 +74,8 @@ def score(
     be at least SPAN. Gaps are not scored.
     """
     horizon = predictor.sampling.horizon
+    if not scorable(frames, warm_up, horizon):
+        raise ValueError(f"a link needs {horizon} whole frames in a row after its first {warm_up}")
     energy, whole = energies(frames)
     estimates = with_noise(frames, noise_power(snr, frames.shape[1]), rng)
     estimates[~whole] = 0
@@ -82,7 +88,7 @@ def score(
         for estimate in estimates[start - stride if row else 0 : start]:
             predictor.observe(estimate, None, max_doppler)
         # The next frame comes last, since the filter keeps that work for its next step.
-        for ahead in range(horizon if stride > 1 or row * GOLDEN % 1 < FAR_SHARE else 1, 0, -1):
+        for ahead in range(horizon if stride > 1 or _looks_far(row) else 1, 0, -1):
             samples, covariance = predictor.predict(ahead)
             if not np.isfinite(samples.sum() + covariance.sum()):
                 raise ValueError(f"the prediction of frame {start + ahead - 1} is not finite")
@@ -92,8 +98,6 @@ def score(
 
     targets = np.add.outer(np.array(starts, int), np.arange(horizon))
     errors[~whole[targets]] = np.nan
-    if not np.isfinite(errors.sum(1)).any():
-        raise ValueError(f"a link needs {horizon} whole frames in a row after its first {warm_up}")
     scored, terms = whole[targets[:, 0]], frames.shape[2]
     return Score(
         np.nanmean(errors / energy[targets], axis=0).tolist(),

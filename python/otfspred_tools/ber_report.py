@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .ber_study import Row
+from .results import Row
 from .text_table import aligned
 
 

@@ -1,5 +1,6 @@
 """Bit error rates of several receivers over the same links, with confidence intervals."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,13 +13,14 @@ from scipy.special import betaincinv
 
 from gnuradio import otfspred
 from otfspred import Frame, __version__
-from otfspred.channels import Link
+from otfspred.channels import ChannelFile, Link
+from otfspred.channels.replay import Replay
+from otfspred.predictors import files_of, label
 
+from .executor import EVERY_CORE, Workers
 from .jobs import map_jobs
 from .link_run import Outcome, Run, Setup, run_link
-from .recording import Recording, files_read
-
-Row = dict[str, Any]
+from .results import Row
 
 RECEIVERS = ("pilot-only", "data-aided", "predicted", "perfect")
 #: The light pilot's share of energy that suits `data-aided` best: benchmarks/tune_baselines.py.
@@ -60,12 +62,12 @@ def confidence_interval(errors: np.ndarray, frame_bits: int) -> tuple[float, flo
 
 
 def _row(run: Run, outcomes: Sequence[Outcome]) -> Row:
-    setup, frame, replayed = run.setup, run.setup.frame, run.recording is not None
+    setup, frame, replayed = run.setup, run.setup.frame, run.data is not None
     errors = np.array([outcome.errors for outcome in outcomes])
     low, high = confidence_interval(errors, frame.bits)
     return {
         "receiver": setup.receiver,
-        "predictor": setup.predictor if setup.receiver == "predicted" else None,
+        "predictor": label(setup.predictor) if setup.receiver == "predicted" else None,
         "scenario": None if replayed else run.link.scenario,
         "snr_db": setup.snr,
         "ebn0_db": setup.snr + 10 * np.log10(frame.delay_bins * frame.doppler_bins / frame.bits),
@@ -112,28 +114,48 @@ def _until(errors: int, setups: Sequence[Setup], links: int, done: dict[int, Any
         yield from runs
 
 
+def _replayed(
+    data: ChannelFile, links: int, frame: Frame, frames: int
+) -> tuple[list[ChannelFile], int]:
+    """Links from all over the file as taps of the frame, and the frames that they all last."""
+    # The margin keeps the last frames clear of the interpolation's edge.
+    sample = data.sample(links, int(frames * frame.period / data.sample_period) + 8)
+    replays, notes = [], defaultdict(list)
+    for row, link in enumerate(data.spread(links).tolist()):
+        try:
+            replays.append(Replay(sample, row, frame, lambda text: notes[link].append(text)))  # noqa: B023
+        except ValueError as error:
+            raise ValueError(f"link {link} cannot be replayed: {error}") from None
+    for link, texts in list(notes.items())[:1]:
+        logging.warning("on %d links, such as %d: %s", len(notes), link, "; ".join(texts))
+    return [one.as_file() for one in replays], min(frames, *(one.frames for one in replays))
+
+
 def study(
     setups: Sequence[Setup],
     links: Sequence[Link],
     frames: int,
-    recording: Recording | None = None,
-    workers: int | None = None,
+    data: ChannelFile | None = None,
+    workers: Workers = EVERY_CORE,
     errors: int | None = None,
 ) -> list[Row]:
-    """A row for each setup. A `recording` limits the links and frames to those that it holds.
+    """A row for each setup. A file's `data` limits the links and frames to those that it holds.
 
     Given a count of `errors`, rows stop at fewer links once they have it.
     """
     for setup in setups:  # refuses a bad setting before any work starts
         otfspred.receiver(setup.frame, setup.receiver, setup.predictor, setup.rounds)
-    if recording is not None:
-        data = recording.read()
-        links = links[: len(data.h)]
-        frames = min(frames, *(data.frames(setup.frame) for setup in setups))
-        for link in links:
-            data.check_replay(link.index, setups[0].frame)
-    runs = [Run(setup, link, frames, recording) for setup in setups for link in links]
-    inputs = files_read([setup.predictor for setup in setups], recording)
+    replayed: Sequence[ChannelFile | None] = [None] * len(links)
+    if data is not None:
+        replayed, frames = _replayed(data, len(links), setups[0].frame, frames)
+        links = links[: len(replayed)]
+    runs = [
+        Run(setup, link, frames, one)
+        for setup in setups
+        for link, one in zip(links, replayed, strict=True)
+    ]
+    sources = {setup.predictor for setup in setups if setup.receiver == "predicted"}
+    inputs = [path for source in sources for path in files_of(source)]
     inputs.append(Path(otfspred.__file__).parent)
     wanted = partial(_until, errors, setups, len(links)) if errors else None
     results = map_jobs(run_link, runs, workers, inputs, wanted)

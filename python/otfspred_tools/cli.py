@@ -1,8 +1,10 @@
 """The `otfspred` command."""
 
 import argparse
+import logging
 import os
 import re
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -20,10 +22,20 @@ from .commands import (
 )
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Exits with 0 on success, 1 on an error, 2 on wrong usage and 130 on Ctrl-C."""
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from otfspred import __version__  # --help and doctor must not need the library
+
+        print(f"otfspred {__version__}")
+        parser.exit()
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="otfspred", description="OTFS links with a GPT-2 channel predictor."
+    )
+    parser.add_argument(
+        "--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="print the version"
     )
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     for module in (
@@ -44,15 +56,26 @@ def main(argv: Sequence[str] | None = None) -> int:
         command._negative_number_matcher = re.compile(r"-\.?\d")
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    arguments = parser.parse_args(argv)
+    return parser
 
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exits with 0 on success, 1 on an error, 2 on wrong usage, and 128 plus a signal's number."""
     # GNU Radio logs to standard output by default, where results go.
     os.environ["GR_CONF_LOG_LOG_FILE"] = "stderr"
+    logging.basicConfig(format="otfspred: %(message)s")
+    # A batch system ends a job so. Workers and half-written files then go too.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
+        arguments = _parser().parse_args(argv)
         arguments.run(arguments)
-    except (ValueError, OSError, ImportError, RuntimeError) as error:
-        print(f"otfspred: error: {error}", file=sys.stderr)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (ValueError, OSError, ImportError, RuntimeError, MemoryError) as error:
+        print(f"otfspred: error: {str(error) or type(error).__name__}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        return 128 + signal.SIGINT
     return 0

@@ -2,23 +2,34 @@
 
 import itertools
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from otfspred import Frame, __version__, doppler_shift, scoring
 from otfspred.arrays import Complex
-from otfspred.channels import Link, hst, tr38901
-from otfspred.predictors import PREDICTORS, Predictor, Sampling, fixed_terms, make_predictor
+from otfspred.channels import ChannelFile, Link, hst, tr38901
+from otfspred.channels.bands import as_taps
+from otfspred.predictors import (
+    PREDICTORS,
+    Predictor,
+    Sampling,
+    Source,
+    files_of,
+    fixed_terms,
+    label,
+    make_predictor,
+)
 from otfspred.predictors.base import MAX_TERMS
 from otfspred.predictors.fitted import tuned
 from otfspred.ray_bound import RayBound
 
+from .executor import EVERY_CORE, Workers
 from .jobs import map_jobs
-from .nmse_rows import BOUND, Row, summarise
-from .recording import Recording, files_read
+from .nmse_rows import BOUND, summarise
+from .results import Row
+from .tuning import Settings
 
 SCENARIOS = (*tr38901.SCENARIOS, *hst.TRACKS)
 SPEEDS, SNRS = (100.0, 300.0, 500.0), (15.0, 25.0)
@@ -30,139 +41,167 @@ WARM_UP = 32
 class Study:
     """What all links of an evaluation share."""
 
-    predictors: tuple[str, ...]
+    predictors: tuple[Source, ...]
     snrs: tuple[float, ...] = SNRS
     frames: int = 96
     horizon: int = scoring.SPAN
     doppler_tag: float = 1.0  #: over the true maximum Doppler; 0 is no tag
-    recording: Recording | None = None
-    terms: int | None = None  #: samples of a recording that make a frame
+    terms: int | None = None  #: samples of a file that make a frame
+    unscored: int | None = None  #: frames; by default a third, up to WARM_UP
+    #: Of classical predictors, in place of those that were tuned for the scenario.
+    settings: Mapping[str, Settings] = field(default_factory=dict)
 
     @property
     def warm_up(self) -> int:
-        return min(WARM_UP, self.frames // 3)
+        return self.unscored or min(WARM_UP, self.frames // 3)
+
+    def check(self) -> None:
+        if self.warm_up < 1 or self.frames - self.warm_up < self.horizon:
+            raise ValueError(
+                f"links of {self.frames} frames are too short to predict {self.horizon} frames "
+                f"ahead after their first {max(self.warm_up, 1)}"
+            )
+        if len(set(map(label, self.predictors))) < len(self.predictors):
+            raise ValueError("two of the predictors have the same name")
+
+    def tuned_for(self, scenario: str | None, speed: float) -> "Study":
+        usual = {name: tuned(name, scenario, speed) for name in map(label, self.predictors)}
+        return replace(self, settings=usual | dict(self.settings))
 
 
 @dataclass(frozen=True)
 class Job:
-    """With a recording, the link gives only an index and a seed, and the speed only the tuning."""
+    """With a link of a file as its `data`, the `link` only seeds the noise."""
 
     study: Study
     link: Link
-    speed: float
-    tuned_for: str | None
+    speed: float = 0
+    data: ChannelFile | None = None
+
+    def channel(self) -> tuple[Complex, Sampling, float | None]:
+        """Frames [frame, tap, term] at unit power, their sampling and their maximum Doppler."""
+        study, data = self.study, self.data
+        if data is None:
+            h = self.link.rays(FRAME).render(FRAME, self.speed, study.frames)
+            sampling = Sampling(FRAME.delay_taps, FRAME.doppler_terms, FRAME.period, study.horizon)
+            doppler = doppler_shift(self.speed, FRAME.carrier_frequency)
+            return scoring.as_frames(h, sampling.terms), sampling, doppler
+        terms = study.terms or 1
+        frames = scoring.at_unit_power(scoring.as_frames(data.h[0], terms))
+        assert frames is not None
+        sampling = Sampling(data.h.shape[2], terms, terms * data.sample_period, study.horizon)
+        return frames, sampling, None if data.max_doppler is None else data.max_doppler[0]
 
 
-@lru_cache(maxsize=64)
-def _predictor(name: str, sampling: Sampling, scenario: str | None, speed: float) -> Predictor:
-    if settings := tuned(name, scenario, speed):
-        return PREDICTORS[name](sampling, **settings)
-    return make_predictor(name, sampling)
-
-
-def _recorded(job: Job, recording: Recording) -> tuple[Complex, Sampling, float | None]:
-    data, index, terms = recording.read(), job.link.index, job.study.terms or 1
-    frames = scoring.at_unit_power(scoring.as_frames(data.h[index], terms)[: job.study.frames])
-    if frames is None:
-        raise ValueError(f"link {index} has only gaps: every frame is all zeros or holds a NaN")
-    sampling = Sampling(data.h.shape[2], terms, terms * data.sample_period, job.study.horizon)
-    doppler = None if data.max_doppler is None else data.max_doppler[index]
-    return frames, sampling, doppler
+def _predictor(source: Source, sampling: Sampling, study: Study) -> Predictor:
+    if settings := study.settings.get(label(source)):
+        return PREDICTORS[label(source)](sampling, **settings)
+    return make_predictor(source, sampling)
 
 
 def score_link(job: Job) -> list[scoring.Score]:
     """For each SNR, and within it for each predictor. All meet the same noise."""
-    study = job.study
-    if study.recording:
-        frames, sampling, doppler = _recorded(job, study.recording)
-    else:
-        rays = job.link.rays(FRAME)
-        frames = scoring.as_frames(rays.render(FRAME, job.speed, study.frames), FRAME.doppler_terms)
-        sampling = Sampling(FRAME.delay_taps, FRAME.doppler_terms, FRAME.period, study.horizon)
-        doppler = doppler_shift(job.speed, FRAME.carrier_frequency)
-        if BOUND in study.predictors:
-            paths = rays.paths(FRAME, job.speed, study.frames)
+    study, (frames, sampling, doppler) = job.study, job.channel()
     tag = doppler and doppler * study.doppler_tag
+    made = {name: _predictor(name, sampling, study) for name in study.predictors if name != BOUND}
+    if BOUND in study.predictors:
+        paths = job.link.rays(FRAME).paths(FRAME, job.speed, study.frames)
     scores = []
-    predictor: Predictor
     for snr, name in itertools.product(study.snrs, study.predictors):
+        stride = 1
         if name == BOUND:
-            noise = scoring.noise_power(snr, sampling.taps)
-            bound = RayBound(sampling, *paths, noise)
-            predictor, stride = bound, bound.affordable_stride
-        else:
-            predictor, stride = _predictor(name, sampling, job.tuned_for, job.speed), 1
+            made[name] = bound = RayBound(sampling, *paths, scoring.noise_power(snr, sampling.taps))
+            stride = bound.affordable_stride
         rng = job.link.generator("estimates")
         try:
-            scores.append(scoring.score(predictor, frames, snr, tag, rng, study.warm_up, stride))
+            scores.append(scoring.score(made[name], frames, snr, tag, rng, study.warm_up, stride))
         except ValueError as error:
-            raise ValueError(f"{name} on link {job.link.index}: {error}") from None
+            raise ValueError(f"{label(name)} on link {job.link.index}: {error}") from None
     return scores
 
 
-def _fitted_to(study: Study, recording: Recording) -> Study:
-    if BOUND in study.predictors:
-        raise ValueError(f"the {BOUND} needs a scenario's rays, which a channel file does not hold")
-    data = recording.read()
-    usual = min(data.usual_terms(), MAX_TERMS)
-    terms = study.terms or next(filter(None, map(fixed_terms, study.predictors)), usual)
-    return replace(study, terms=terms, frames=min(study.frames, data.h.shape[1] // terms))
+def _measure(jobs: Sequence[Job], workers: Workers) -> Iterator[list[scoring.Score]]:
+    study, inputs = jobs[0].study, []
+    for source in study.predictors:
+        if source != BOUND:
+            make_predictor(source, jobs[0].channel()[1])  # refuses a bad one before any work starts
+            inputs += files_of(source)
+    for scores in map_jobs(score_link, jobs, workers, inputs):
+        yield [scoring.Score(*score) for score in scores]
+
+
+def _rows(
+    jobs: Sequence[Job], shares: Sequence[float], results: Iterator[list[scoring.Score]]
+) -> Iterator[Row]:
+    """Of one cell's links, from as many of the results."""
+    first, by_run = jobs[0], zip(*itertools.islice(results, len(jobs)), strict=True)
+    study, simulated = first.study, first.data is None
+    for snr in study.snrs:
+        scores = {label(source): next(by_run) for source in study.predictors}
+        for row in summarise(scores, np.array(shares)):
+            yield row | {
+                "scenario": first.link.scenario if simulated else None,
+                "speed_kmh": first.speed if simulated else None,
+                "snr_db": snr,
+                "settings": study.settings.get(row["predictor"]) or None,
+                "links": len(jobs),
+                "frames": study.frames,
+                "warm_up": study.warm_up,
+                "terms": study.terms or FRAME.doppler_terms,
+                "doppler_tag": study.doppler_tag,
+                "seed": first.link.seed,
+                "split": first.link.split,
+                "version": __version__,
+            }
 
 
 def evaluate(
     study: Study,
     links: Sequence[Link],
-    scenarios: Sequence[str | None] = SCENARIOS,
+    scenarios: Sequence[str] = SCENARIOS,
     speeds: Sequence[float] = SPEEDS,
-    workers: int | None = None,
+    workers: Workers = EVERY_CORE,
 ) -> list[Row]:
-    """A row for each scenario, speed, SNR and predictor. A recording limits links and frames."""
-    if recording := study.recording:
-        study, links = _fitted_to(study, recording), links[: len(recording.read().h)]
-    if study.warm_up < 1 or study.frames - study.warm_up < study.horizon:
-        raise ValueError(
-            f"links of {study.frames} frames are too short to predict {study.horizon} frames ahead "
-            "after their first third"
-        )
-    if not recording and max(speeds) > FRAME.max_speed:
+    """A row for each scenario, speed, SNR and predictor."""
+    study.check()
+    if max(speeds) > FRAME.max_speed:
         logging.warning(
             "the frame samples a channel for up to %g km/h: faster ones are sampled too coarsely",
             FRAME.max_speed,
         )
-    taps = recording.read().h.shape[2] if recording else FRAME.delay_taps
-    for name in set(study.predictors) - {BOUND}:  # refuses a bad one before any work starts
-        make_predictor(name, Sampling(taps, study.terms or FRAME.doppler_terms, 1, study.horizon))
-
-    cells, jobs = [], []
+    cells = []
     for scenario, speed in itertools.product(scenarios, speeds):
-        placed = [(link, 1 / len(links)) for link in links]
-        if scenario is not None and not recording:
-            named = [replace(link, scenario=scenario) for link in links]
-            placed = scoring.stratified(named, speed / 3.6 * study.frames * FRAME.period)
-        jobs += [Job(study, link, speed, scenario) for link, _ in placed]
-        cells.append((scenario, speed, np.array([share for _, share in placed])))
-    results = iter(map_jobs(score_link, jobs, workers, files_read(study.predictors, recording)))
+        named = [replace(link, scenario=scenario) for link in links]
+        placed = scoring.stratified(named, speed / 3.6 * study.frames * FRAME.period)
+        jobs = [Job(study.tuned_for(scenario, speed), link, speed) for link, _ in placed]
+        cells.append((jobs, [share for _, share in placed]))
+    results = _measure([job for jobs, _ in cells for job in jobs], workers)
+    return [row for cell in cells for row in _rows(*cell, results)]
 
-    rows = []
-    for scenario, speed, shares in cells:
-        by_link = [[scoring.Score(*score) for score in next(results)] for _ in links]
-        by_run = zip(*by_link, strict=True)
-        for snr in study.snrs:
-            scores = {name: next(by_run) for name in study.predictors}
-            for row in summarise(scores, shares):
-                about = {
-                    "scenario": None if study.recording else scenario,
-                    "speed_kmh": None if study.recording else speed,
-                    "snr_db": snr,
-                    "settings": tuned(row["predictor"], scenario, speed) or None,
-                    "links": len(links),
-                    "frames": study.frames,
-                    "warm_up": study.warm_up,
-                    "terms": study.terms or FRAME.doppler_terms,
-                    "doppler_tag": study.doppler_tag,
-                    "seed": links[0].seed,
-                    "split": links[0].split,
-                    "version": __version__,
-                }
-                rows.append(row | about)
-    return rows
+
+def file_jobs(study: Study, data: ChannelFile, links: Sequence[Link]) -> list[Job]:
+    """For as many links and frames as the file holds. Of a link's bands, each job takes one."""
+    if BOUND in study.predictors:
+        raise ValueError(f"the {BOUND} needs a scenario's rays, which a channel file does not hold")
+    samples = data.h.shape[1]
+    usual = max(min(data.usual_terms(), MAX_TERMS, samples // (2 * study.horizon)), 1)
+    terms = study.terms or next(filter(None, map(fixed_terms, study.predictors)), usual)
+    study = replace(study, terms=terms, frames=min(study.frames, samples // terms))
+    study.check()
+    chosen = as_taps(data.sample(len(links), study.frames * terms))
+    jobs = [
+        Job(study, link, data=chosen.take(np.s_[row : row + 1]))
+        for link, row in zip(links, chosen.spread(len(links)), strict=False)
+        if scoring.scorable(scoring.as_frames(chosen.h[row], terms), study.warm_up, study.horizon)
+    ]
+    need = f"{study.horizon} frames in a row without a gap, after the first {study.warm_up}"
+    if not jobs:
+        raise ValueError(f"no link has {need}: a lower --terms makes a lost sample cost less")
+    if lost := len(chosen.h) // chosen.antennas - len(jobs):
+        logging.warning("%d links are left out, as they lack %s", lost, need)
+    return jobs
+
+
+def evaluate_file(jobs: Sequence[Job], workers: Workers = EVERY_CORE) -> list[Row]:
+    """A row for each SNR and predictor."""
+    return list(_rows(jobs, [1 / len(jobs)] * len(jobs), _measure(jobs, workers)))

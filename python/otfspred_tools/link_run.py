@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from gnuradio import analog, blocks, gr, otfspred
 from otfspred import Frame
-from otfspred.channels import Link
-
-from .recording import Recording
+from otfspred.channels import ChannelFile, Link
+from otfspred.predictors import Source
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,7 @@ class Setup:
 
     frame: Frame
     receiver: str = "predicted"
-    predictor: str = "gpt2"
+    predictor: Source = "gpt2"
     snr: float = 24
     speed: float = 500
     rounds: int = otfspred.equalizer.default_rounds
@@ -27,7 +26,7 @@ class Run(NamedTuple):
     setup: Setup
     link: Link
     frames: int
-    recording: Recording | None = None  #: replayed in place of the scenario
+    data: ChannelFile | None = None  #: one link, replayed in place of the scenario
 
 
 class Outcome(NamedTuple):
@@ -38,9 +37,9 @@ class Outcome(NamedTuple):
 
 def _channel(run: Run) -> gr.basic_block:
     setup, link = run.setup, run.link
-    if run.recording is not None:
-        data = run.recording.read()
-        return otfspred.channel_replay(setup.frame, data, setup.snr, link.seed, link.index)
+    if run.data is not None:
+        seed = int(link.generator("replay").integers(2**31))
+        return otfspred.channel_replay(setup.frame, run.data, setup.snr, seed)
     return otfspred.fading_channel(
         setup.frame, link.scenario, setup.speed, setup.snr, link.seed, link.index, link.split
     )

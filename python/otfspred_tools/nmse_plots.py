@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from .figures import saved_figure
+from .figures import COLUMN, PAGE, curve_style, saved_figure
 from .nmse_report import heading
-from .nmse_rows import BOUND, Row
+from .nmse_rows import BOUND
+from .results import Row
 
 LABELS = {"speed_kmh": "Speed (km/h)", "horizon": "Frames ahead", "snr_db": "Estimates' SNR (dB)"}
 UNITS = {"speed_kmh": "km/h", "snr_db": "dB"}
@@ -23,13 +24,13 @@ def _curve(axes: Axes, rows: list[Row], along: str, **style: object) -> None:
         rows = sorted(rows, key=lambda row: row[along])
         mean, low, high = ([row[f"nmse_{end}"] for row in rows] for end in ends)
         x = np.array([row[along] for row in rows])
-    axes.plot(x, mean, marker="o", markersize=3, **style)  # type: ignore[arg-type]
+    axes.plot(x, mean, **style)  # type: ignore[arg-type]
     if rows[0]["nmse_low"] is not None:
         axes.fill_between(x, low, high, color=str(style["color"]), alpha=0.12, linewidth=0)
     axes.set_xticks(x[:: -(-len(x) // 8)])
 
 
-def plot_nmse(rows: Sequence[Row], path: Path) -> None:
+def plot_nmse(rows: Sequence[Row], path: Path, paper: bool = False) -> None:
     """Against speed, horizon and SNR, each at the highest of the others."""
     values = {
         key: list(dict.fromkeys(row[key] for row in rows))
@@ -38,7 +39,9 @@ def plot_nmse(rows: Sequence[Row], path: Path) -> None:
     alongs = [along for along in LABELS if along == "horizon" or len(values[along]) > 1]
     scenarios = values["scenario"]
     inches = max(2.4 * len(scenarios), 8), 2.8 * len(alongs) + 1
-    with saved_figure(path, inches, heading(rows[0])) as figure:
+    if paper:
+        inches = COLUMN if len(scenarios) == 1 else PAGE, 1.9 * len(alongs) + 0.5
+    with saved_figure(path, inches, heading(rows[0]), paper) as figure:
         grid = figure.subplots(len(alongs), len(scenarios), squeeze=False)
         for panels, along in zip(grid, alongs, strict=True):
             held = {
@@ -48,13 +51,15 @@ def plot_nmse(rows: Sequence[Row], path: Path) -> None:
                 for index, name in enumerate(values["predictor"]):
                     wanted = held | {"scenario": scenario, "predictor": name}
                     chosen = [row for row in rows if wanted.items() <= row.items()]
-                    colour, dashes = ("black", ":") if name == BOUND else (f"C{index}", "-")
-                    _curve(
-                        axes, chosen, along, color=colour, linestyle=dashes, zorder=9 - index / 99
-                    )
+                    style = {"color": "black", "ls": ":"} if name == BOUND else curve_style(index)
+                    _curve(axes, chosen, along, zorder=9 - index / 99, **style)
                 where = [f"{value:g} {UNITS[key]}" for key, value in held.items()]
-                axes.set_title(", ".join([scenario or "file", *where]), fontsize="small")
+                title = [scenario or "file", ", ".join(where)]
+                axes.set_title(
+                    ("\n" if paper and len(scenarios) > 3 else ", ").join(title), fontsize="small"
+                )
                 axes.set_xlabel(LABELS[along])
             panels[0].set_ylabel("NMSE (dB)" if along == "horizon" else "Next-frame NMSE (dB)")
         names = values["predictor"]
-        figure.legend(grid[0, 0].lines, names, loc="outside lower center", ncols=min(len(names), 8))
+        columns = min(len(names), 4 if inches[0] == COLUMN else 8)
+        figure.legend(grid[0, 0].lines, names, loc="outside lower center", ncols=columns)

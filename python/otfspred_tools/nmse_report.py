@@ -7,7 +7,8 @@ import numpy as np
 
 from otfspred.channels import hst, tr38901
 
-from .nmse_rows import Row, mean_gain
+from .nmse_rows import mean_gain
+from .results import Row
 from .text_table import aligned
 
 FAMILIES = {"TR 38.901": tr38901.SCENARIOS, "high-speed train": tuple(hst.TRACKS)}

@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -13,7 +12,7 @@ from otfspred.arrays import Real
 from otfspred.predictors import CLASSICAL
 from otfspred.scoring import Score
 
-Row = dict[str, Any]
+from .results import Row
 
 BOUND = "bound"
 RESAMPLES = 2000
@@ -38,6 +37,12 @@ def with_interval(name: str, draws: Real, shares: Real) -> Row:
     return {f"{name}_db": draws[0].tolist(), f"{name}_low": low, f"{name}_high": high}
 
 
+def paired_gain(ours: Row, theirs: Row, seed: int = 0) -> Real:
+    """In dB for the next frame, for each draw of the same links."""
+    draws = resampled(np.array(ours["link_shares"]), seed)
+    return 10 * np.log10((draws @ theirs["link_nmse"]) / (draws @ ours["link_nmse"]))
+
+
 def mean_gain(rows: Sequence[Row], name: str) -> Row:
     """A model's next-frame gain over the cells of these rows. A scenario's cells share links."""
     gains = []
@@ -46,10 +51,8 @@ def mean_gain(rows: Sequence[Row], name: str) -> Row:
     ):
         by_name = {row["predictor"]: row for row in cell}
         ours, theirs = by_name[name], by_name[by_name[name]["gain_over"]]
-        shares = np.array(ours["link_shares"])
-        draws = resampled(shares, zlib.crc32(ours["scenario"].encode()))
-        gains.append(10 * np.log10((draws @ theirs["link_nmse"]) / (draws @ ours["link_nmse"])))
-    return with_interval("gain", np.mean(gains, axis=0), shares)
+        gains.append(paired_gain(ours, theirs, zlib.crc32(ours["scenario"].encode())))
+    return with_interval("gain", np.mean(gains, axis=0), np.array(ours["link_shares"]))
 
 
 def summarise(scores: Mapping[str, Sequence[Score]], shares: Real) -> list[Row]:

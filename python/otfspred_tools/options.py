@@ -9,7 +9,10 @@ from typing import TypeVar
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
 
-PREDICTOR_HELP = "gpt2, gpt2-paper, hold, wiener, burg, esprit, sbl, bem or a model folder"
+PREDICTOR_HELP = (
+    "gpt2, gpt2-paper, hold, wiener, burg, esprit, sbl, bem, a model folder or file.py:Class"
+)
+CHANNEL_HELP = "a channel file: .npz, .npy, .mat or HDF5"
 
 
 def within(kind: type[Number], low: float, high: float) -> Callable[[str], Number]:
@@ -40,7 +43,7 @@ def file_ending(*endings: str) -> Callable[[str], Path]:
     return parse
 
 
-picture, archive = file_ending(".png", ".pdf", ".svg"), file_ending(".npz")
+picture, channel_file = file_ending(".png", ".pdf", ".svg"), file_ending(".npz", ".mat")
 
 
 def adder(parser: argparse.ArgumentParser) -> Callable[[str, Callable, object, str], None]:
@@ -54,17 +57,28 @@ def adder(parser: argparse.ArgumentParser) -> Callable[[str, Callable, object, s
 
 def given(arguments: argparse.Namespace, *names: str) -> dict:
     """Those of the options that have a value."""
-    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
 
 
-def add_jobs(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--workers", type=within(int, 1, 1024), help="default: one a core")
-    parser.add_argument("--json", action="store_true", help="print a list of rows")
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--workers", type=within(int, 1, 1024), help="local processes (default: one a core)")
+    add("--scheduler", metavar="ADDRESS", help="use this Dask scheduler's workers instead")
+
+
+def add_rows(parser: argparse.ArgumentParser) -> None:
+    add_workers(parser)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--json", action="store_true", help="print the rows as JSON")
+    add("--csv", action="store_true", help="print the rows as CSV")
 
 
 def add_sweep(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--plot", type=picture, metavar="FILE", help="also draw the result")
-    add_jobs(parser)
+    add, table = parser.add_argument, file_ending(".csv", ".json")
+    add("-o", "--output", type=table, metavar="FILE", help="also save the rows, as .csv or .json")
+    add("--plot", type=picture, metavar="FILE", help="also draw them, as .png, .pdf or .svg")
+    add("--paper", action="store_true", help="draw at a journal's column width, with no title")
+    add_rows(parser)
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:
@@ -81,14 +95,19 @@ def add_split(parser: argparse.ArgumentParser, default: str) -> None:
 
 
 def add_file_layout(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("what the channel file does not say itself")
-    group.add_argument("--variable", metavar="NAME", help="the array to read (default: h)")
-    group.add_argument("--axes", help="its axes in order (default: link,time,tap)")
-    group.add_argument("--sample-period", type=float, metavar="S", help="in seconds")
-    group.add_argument("--max-doppler", type=float, metavar="HZ")
+    add = parser.add_argument_group("what the channel file does not say itself").add_argument
+    add("--variable", metavar="NAME", help="the array, a pattern with * for several, or RE,IM")
+    add(
+        "--axes",
+        help="its axes in order, from link, antenna, time, tap, path, subcarrier and complex; "
+        "those of length 1 need no name (default: link,time,tap)",
+    )
+    add("--sample-period", type=float, metavar="S", help="seconds between two times")
+    add("--max-doppler", type=float, metavar="HZ", help="default: estimated")
+    add("--spacing", type=float, help="for a replay: of subcarriers in Hz, or of taps in seconds")
+    add("--delays", metavar="NAME", help="for a replay of paths: the array of their delays (s)")
 
 
 def file_layout(arguments: argparse.Namespace) -> dict:
-    """The keywords of `ChannelFile.read`."""
-    names = ("variable", "axes", "sample_period", "max_doppler")
-    return {name: getattr(arguments, name) for name in names}
+    """The keywords of `ChannelFile.open`."""
+    return given(arguments, "variable", "axes", "sample_period", "max_doppler", "spacing", "delays")

@@ -7,6 +7,7 @@ import numpy as np
 from gnuradio import gr
 from otfspred import Frame
 from otfspred.channels import ChannelFile, Link
+from otfspred.channels.replay import Replay
 
 from . import otfspred_python
 
@@ -37,16 +38,26 @@ def channel_replay(
     snr: float = 24,
     seed: int = 1,
     link: int = 0,
+    **layout: object,
 ) -> otfspred_python.fading_channel:
-    """Replays one link of a channel file at unit mean power, and ends with it."""
+    """Replays one link of a channel file at unit mean power, and ends with it.
+
+    `layout` has what the file does not say itself, as for `ChannelFile.open`.
+    """
     frame = frame or Frame()
-    data = file if isinstance(file, ChannelFile) else ChannelFile.read(file)
-    if (doppler := data.check_replay(link, frame)) > frame.max_doppler:
-        gr.logger("fading_channel").warn(
-            f"the file's Doppler of {doppler:.0f} Hz is beyond the frame's "
+    data = file if isinstance(file, ChannelFile) else ChannelFile.open(file, **layout)
+    warn = gr.logger("fading_channel").warn
+    try:
+        replay = Replay(data, link, frame, warn)
+    except ValueError as error:
+        raise ValueError(f"link {link} cannot be replayed: {error}") from None
+    if replay.max_doppler > frame.max_doppler:
+        warn(
+            f"the file's Doppler of {replay.max_doppler:.0f} Hz is beyond the frame's "
             f"{frame.max_doppler:.0f} Hz: raise max_speed"
         )
-    times = otfspred_python.fading_channel.replay_times(frame, data.frames(frame))
-    gains = data.resample(link, frame, np.array(times))
+    gains = replay.gains(
+        np.array(otfspred_python.fading_channel.replay_times(frame, replay.frames))
+    )
     noise_seed = _noise_seed(Link("awgn", link, seed))
     return otfspred_python.fading_channel.replay(frame, gains, snr, noise_seed)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from gnuradio import blocks, gr
 from otfspred import Frame
+from otfspred.predictors import Source
 
 from .otfspred_python import csi_feedback, equalizer, export_messages, modulator, slicer
 from .predictor import csi_predictor
@@ -33,7 +34,7 @@ class receiver(gr.hier_block2):
         self,
         frame: Frame | None = None,
         receiver: str = "predicted",
-        predictor: str | Path = "gpt2",
+        predictor: Source = "gpt2",
         rounds: int = equalizer.default_rounds,
         horizon: int = 1,
         doppler_key: str = "max_doppler",

@@ -11,7 +11,7 @@ from gnuradio import gr
 from otfspred import Frame
 from otfspred._dsp import PortCodec
 from otfspred.arrays import Complex
-from otfspred.predictors import Sampling, make_predictor
+from otfspred.predictors import Sampling, Source, make_predictor
 
 from .otfspred_python import (
     PredictorTags,
@@ -27,16 +27,16 @@ class csi_predictor(PythonBlock):
 
     Items are L x Q delay-Doppler coefficients; all zeros, or NaN, mean "nothing known". The
     optional second port each way carries a Q x Q error covariance per tap. `predictor` is gpt2,
-    gpt2-paper, hold, wiener, burg, esprit, sbl, bem or a model folder. gpt2-paper takes the
-    pretrained GPT-2 from `gpt2_folder`, or else from the model hub. Behind another receiver, give
-    `delay_taps`, `doppler_terms` and `frame_period` (seconds, prefixes included) in place of a
-    frame; `otfspred.convert` has them.
+    gpt2-paper, hold, wiener, burg, esprit, sbl, bem, a model folder, or a `Predictor` class,
+    itself or as `file.py:Class`. gpt2-paper takes the pretrained GPT-2 from `gpt2_folder`, or else
+    from the model hub. Behind another receiver, give `delay_taps`, `doppler_terms` and
+    `frame_period` (seconds, prefixes included) in place of a frame; `otfspred.convert` has them.
     """
 
     def __init__(
         self,
         frame: Frame | None = None,
-        predictor: str | Path = "gpt2",
+        predictor: Source = "gpt2",
         horizon: int = 1,
         doppler_key: str = "max_doppler",
         *,

@@ -1,73 +1,20 @@
-"""Channel files: sampled tap gains, as `.npz` or `.npy`."""
+"""Channel files: sampled gains of taps, paths or subcarriers, as their authors saved them."""
 
-import zipfile
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from .._dsp import DopplerEstimator, Frame
-from ..arrays import Complex, Mask, Real
+from .._dsp import Frame
+from ..arrays import Complex, Real
 from ..storage import replacing
+from .containers import open_arrays
+from .layout import FORMAT_VERSION, Layout, interpret
 
-FORMAT_VERSION = 1
-AXES = ("link", "time", "tap")
-#: Cycles of the maximum Doppler per sample up to which a replay can fill in between samples.
-REPLAY_LIMIT = 0.3
-
-
-def _load(path: Path) -> dict[str, np.ndarray]:
-    try:
-        loaded = np.load(path, allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            return {"h": loaded}
-        arrays = {}
-        with loaded:
-            for name in loaded:
-                with suppress(ValueError):  # a pickled note beside the numbers
-                    arrays[name] = loaded[name]
-        return arrays
-    except (ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise ValueError(
-            f"{path} is not a whole .npz or .npy file of numbers (pickles are never loaded)"
-        ) from error
-
-
-def _choose(arrays: dict[str, np.ndarray], variable: str | None) -> np.ndarray:
-    candidates = [name for name, array in arrays.items() if np.iscomplexobj(array)]
-    if variable is None and ("h" in arrays or len(candidates) == 1):
-        variable = "h" if "h" in arrays else candidates[0]
-    if variable not in arrays:
-        held = ", ".join(f"{name} {list(array.shape)}" for name, array in arrays.items())
-        raise ValueError(
-            f"name the channel's array with --variable; besides pickles, the file holds: {held}"
-        )
-    return arrays[variable]
-
-
-def _arrange(array: np.ndarray, axes: str | None) -> Complex:
-    names = [name.strip() for name in axes.split(",")] if axes else list(AXES)
-    if len(set(names)) < len(names) or not set(names) <= set(AXES) or "time" not in names:
-        raise ValueError(f"--axes names each of link, time and tap at most once, not {axes!r}")
-    if array.ndim != len(names):
-        raise ValueError(
-            f"the array's shape {list(array.shape)} is not [{', '.join(names)}]: "
-            "name its axes in order with --axes, such as --axes time,tap"
-        )
-    if not np.iscomplexobj(array) or array.size == 0:
-        raise ValueError(f"the channel must hold complex numbers, not {array.size} {array.dtype}")
-    absent = [name for name in AXES if name not in names]
-    array = array.reshape(array.shape + (1,) * len(absent))
-    return np.transpose(array, [(names + absent).index(name) for name in AXES])
-
-
-def _quantity(value: np.ndarray | float, name: str, sizes: tuple[int, ...]) -> Real:
-    array = np.ravel(value)
-    real = array.dtype.kind in "fiu"
-    if not real or array.size not in sizes or not np.all(np.isfinite(array) & (array >= 0)):
-        raise ValueError(f"{name} must be a finite number, 0 or more, not {value}")
-    return array.astype(float)
+#: Bytes of samples that are held in memory at once.
+PIECE = 2**30
 
 
 @dataclass(frozen=True)
@@ -77,98 +24,75 @@ class ChannelFile:
     max_doppler: Real | None = None  #: [link], Hz
     origin: str | None = None  #: how the channels were made, for a model's card
     share: Real | None = None  #: [link], below 1 for a kind that is rarer in life than here
+    antennas: int = 1  #: so many links in a row are one link's antennas
+    domain: str = "tap"  #: what the last axis runs over: tap, path or subcarrier
+    spacing: float | None = None  #: of taps in seconds, or of subcarriers in Hz
+    delays: Real | None = None  #: of paths, in seconds, with the shape of `h`
 
     @classmethod
-    def read(
-        cls,
-        path: str | Path,
-        *,
-        variable: str | None = None,
-        axes: str | None = None,
-        sample_period: float | None = None,
-        max_doppler: float | None = None,
-    ) -> "ChannelFile":
-        """Reads a file. The arguments fill in, or override, what it says."""
-        arrays = _load(Path(path))
+    def open(cls, path: str | Path, **layout: Any) -> "ChannelFile":  # noqa: ANN401
+        """Leaves the samples in the file: `h[links, times]` or `take` reads some. See `Layout`."""
         try:
-            if _quantity(arrays.get("format_version", 1), "format_version", (1,)) > FORMAT_VERSION:
-                raise ValueError("it was written by a newer release")
-            h = _arrange(_choose(arrays, variable), axes)
-            if not axes and "sample_period" not in arrays and h.shape[2] > h.shape[1]:
-                raise ValueError(
-                    f"{list(h.shape)} may be link,time,tap or link,tap,time: say which with --axes"
-                )
-            period = arrays.get("sample_period") if sample_period is None else sample_period
-            if period is None or not np.all(period):
-                raise ValueError("it needs a sample_period above 0 (--sample-period, in seconds)")
-            doppler = arrays.get("max_doppler") if max_doppler is None else max_doppler
-            if doppler is not None:
-                doppler = np.resize(_quantity(doppler, "max_doppler", (1, len(h))), len(h))
-            origin = str(arrays["origin"]) if "origin" in arrays else None
-            share = _quantity(arrays["share"], "share", (len(h),)) if "share" in arrays else None
-            return cls(h, _quantity(period, "sample_period", (1,)).item(), doppler, origin, share)
+            return cls(**interpret(open_arrays(Path(path)), Layout(**layout)))
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
 
-    def write(self, path: Path, **extra: np.ndarray | int) -> None:
-        arrays = {"h": self.h, "sample_period": self.sample_period, **extra}
-        if self.max_doppler is not None:
-            arrays["max_doppler"] = self.max_doppler
-        if self.share is not None:
-            arrays["share"] = self.share
-        if self.origin is not None:
-            arrays["origin"] = np.array(self.origin)
-        with replacing(path) as stream:
-            np.savez(stream, format_version=FORMAT_VERSION, **arrays)  # type: ignore[arg-type]
+    @classmethod
+    def read(cls, path: str | Path, **layout: Any) -> "ChannelFile":  # noqa: ANN401
+        """As `open`, with all samples in memory."""
+        data = cls.open(path, **layout)
+        return replace(data.take(slice(None)), antennas=data.antennas)
+
+    def write(self, path: str | Path, **extra: np.ndarray) -> None:
+        """As `.mat` if the name ends so, else as `.npz`."""
+        fields = {**vars(self), "axes": f"link,time,{self.domain}", **extra}
+        if self.antennas > 1:
+            fields["axes"] = f"link,antenna,time,{self.domain}"
+            for name in ("h", "delays", *extra):
+                if (array := fields[name]) is not None:
+                    fields[name] = array.reshape(-1, self.antennas, *array.shape[1:])
+        del fields["antennas"], fields["domain"]
+        arrays = {name: value for name, value in fields.items() if value is not None}
+        with replacing(Path(path)) as stream:
+            if Path(path).suffix == ".mat":
+                from scipy.io import savemat
+
+                savemat(stream, {"format_version": FORMAT_VERSION, **arrays})
+            else:
+                np.savez(stream, format_version=FORMAT_VERSION, **arrays)
+
+    def take(self, links: np.ndarray | slice, times: slice = slice(None)) -> "ChannelFile":
+        """Those links and times in memory, with each antenna as a link of its own."""
+        doppler, share = (None if a is None else a[links] for a in (self.max_doppler, self.share))
+        delays = None if self.delays is None else self.delays[links, times]
+        h = self.h[links, times]
+        return replace(self, h=h, max_doppler=doppler, share=share, antennas=1, delays=delays)
+
+    def room(self, samples: int) -> int:
+        """How many links of so many samples make a piece."""
+        return PIECE // (max(samples, 1) * self.h.shape[2] * self.h.dtype.itemsize)
+
+    def pieces(self, times: slice) -> Iterator["ChannelFile"]:
+        """All links in order, a quarter of a piece at a time."""
+        step = max(self.room(len(range(self.h.shape[1])[times])) // 4, 1)
+        return (self.take(np.s_[at : at + step], times) for at in range(0, len(self.h), step))
+
+    def spread(self, count: int) -> np.ndarray:
+        """At most so many independent links, from all over the file: one antenna of each."""
+        links = len(self.h) // self.antennas
+        chosen = np.arange(min(count, links))
+        return chosen * links // len(chosen) * self.antennas + chosen % self.antennas
+
+    def sample(self, count: int, samples: int) -> "ChannelFile":
+        """The beginning of links that are `spread`."""
+        links, samples = self.spread(count), min(samples, self.h.shape[1])
+        if len(links) > self.room(samples):
+            raise ValueError(
+                f"{len(links):,} links of {samples:,} samples are more than the {PIECE >> 30} GiB "
+                "that a study can take from a file: lower --links or --frames"
+            )
+        return self.take(links, slice(samples))
 
     def usual_terms(self) -> int:
         """The samples in a default frame's period."""
         return max(round(Frame().period / self.sample_period), 1)
-
-    def split(self, share: float) -> tuple["ChannelFile", "ChannelFile"]:
-        """The file without about that share of its links, and those links, evenly spread."""
-        if len(self.h) < 2:
-            raise ValueError("the file needs two links or more, to keep one for validation")
-        held = np.arange(len(self.h)) % round(1 / share) == 0
-        return self._of_links(~held), self._of_links(held)
-
-    def _of_links(self, links: Mask) -> "ChannelFile":
-        doppler, share = (None if a is None else a[links] for a in (self.max_doppler, self.share))
-        return replace(self, h=self.h[links], max_doppler=doppler, share=share)
-
-    def frames(self, frame: Frame) -> int:
-        """How many whole frames a link lasts."""
-        return int(self.h.shape[1] * self.sample_period / frame.period + 1e-3)
-
-    def check_replay(self, link: int, frame: Frame) -> float:
-        """Refuses a link that cannot be replayed. Returns its maximum Doppler (Hz)."""
-        links, _, taps = self.h.shape
-        if not 0 <= link < links:
-            raise ValueError(f"there is no link {link}: the file has links 0 to {links - 1}")
-        if taps > frame.delay_taps:
-            raise ValueError(f"the file has {taps} taps: raise delay_taps from {frame.delay_taps}")
-        if self.frames(frame) < 1:
-            raise ValueError("the file's links are shorter than one frame")
-        if not np.isfinite(self.h[link]).all() or not self.h[link].any():
-            raise ValueError(f"link {link} is all zeros, or holds values that are not finite")
-        if self.max_doppler is not None:
-            cycles = self.max_doppler[link] * self.sample_period
-        else:
-            cycles = DopplerEstimator(taps).estimate(self.h[link].T.astype(complex), 1e-3)
-        if cycles is None or cycles > REPLAY_LIMIT:
-            raise ValueError(
-                f"link {link} is too coarsely sampled to replay: max_doppler x sample_period "
-                f"must be at most {REPLAY_LIMIT} (if it is, say so with --max-doppler)"
-            )
-        return float(cycles / self.sample_period)
-
-    def resample(self, link: int, frame: Frame, times: Real) -> Complex:
-        """[time, L] gains of one link, at unit mean power, at `times` in seconds."""
-        from scipy.interpolate import make_interp_spline  # a third of a second
-
-        h = self.h[link].astype(complex)
-        samples, taps = h.shape
-        centres = (np.arange(samples) + 0.5) * self.sample_period
-        h *= np.sqrt(samples) / np.linalg.norm(h)
-        spline = make_interp_spline(centres, h, k=min(7, samples - 1))
-        return np.pad(spline(times), ((0, 0), (0, frame.delay_taps - taps)))

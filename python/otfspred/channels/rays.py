@@ -27,6 +27,14 @@ def first_tap(frame: _dsp.Frame) -> int:
     return min(2, (frame.delay_taps - 1) // 4)
 
 
+def report_loss(share: float, frame: _dsp.Frame, warn: Callable[[str], object]) -> None:
+    if share > TOLERATED_LOSS:
+        warn(
+            f"{share:.0%} of a link's energy lies outside the {frame.delay_taps} taps, "
+            "and is left out: raise delay_taps to keep it"
+        )
+
+
 def metres_per_wavelength(frame: _dsp.Frame) -> float:
     return float(1 / _dsp.doppler_shift(3.6, frame.carrier_frequency))
 
@@ -72,11 +80,8 @@ class Rays:
     ) -> _dsp.RayTable:
         """The renderer's form of these rays, for the frame's carrier, sample rate and taps."""
         amplitude, lost = self._amplitude(frame)
-        if warn and lost > TOLERATED_LOSS:
-            warn(
-                f"{lost:.0%} of a link's energy arrives after the last of {frame.delay_taps} taps, "
-                "and is left out: raise delay_taps to keep it"
-            )
+        if warn:
+            report_loss(lost, frame, warn)
         knots, rays = len(self.distance), len(self.phase)
         return _dsp.RayTable(
             self.distance / metres_per_wavelength(frame),

@@ -1,10 +1,9 @@
 """The model card of the paper's network or a rival."""
 
-import json
 from typing import Any
 
 from .. import __version__
-from ..predictors.model_folder import REGRESSOR
+from ..predictors.model_folder import REGRESSOR, first_weights, origin
 from .design import Design
 from .language_model import HUB_NAME
 
@@ -27,6 +26,7 @@ This folder holds the trained parameters alone.
 | | |
 |---|---|
 | Trained parameters | {trained:,} |
+| First weights | {first_weights(about["start"])} |
 | Base | {base} |
 | Descriptor | {design.descriptor} |
 | Normalisation | {design.normalisation} |
@@ -39,7 +39,5 @@ This folder holds the trained parameters alone.
 | Compute | {compute["seconds"] / 60:.1f} minutes; device {compute["device"]}, \
 threads {compute["threads"]} |
 
-The data's origin:
-
-    {json.dumps(data["origin"] or "not stated by the file")}
+{origin(data)}
 """

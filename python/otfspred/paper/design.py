@@ -10,6 +10,7 @@ from .samples import FUTURE, HISTORY
 
 PAPER = "gpt2-paper"
 RIVALS = ("lstm", "transformer", "cnn-transformer", "linformer", "llm4cp")
+FINE_TUNING_RATE = 1e-3
 CHOICES = {
     "network": (PAPER, *RIVALS),
     "descriptor": ("doppler", "speed", "snr", "none"),

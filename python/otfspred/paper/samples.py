@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Complex, Real
+from ..arrays import Complex, Real, energies
 from ..channels import ChannelFile
-from ..scoring import energies, noise_power, with_noise
+from ..scoring import noise_power, with_noise
 
 HISTORY, FUTURE = 16, 4
 #: The estimates' SNR in dB that stands for no noise: about the rounding of single precision.

@@ -1,6 +1,5 @@
 """Trains the paper's network or a rival on the NMSE, and writes its model folder."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import asdict
@@ -12,8 +11,7 @@ import safetensors.torch
 import torch
 
 from ..predictors import model_folder
-from ..storage import replacing
-from ..training.loop import Run, computing, trained_state
+from ..training.loop import Run, computing, digest, load_trained, trained_state
 from .card import card
 from .design import Recipe
 from .network import Regressor
@@ -67,8 +65,12 @@ def train(
     origin: str | None = None,
     threads: int = 1,
     progress: Callable[[int, float], object] = lambda step, loss: None,
-) -> None:
-    """Goes on from the checkpoint in `folder` if a run was cut off."""
+    start: Path | None = None,
+) -> Run:
+    """Goes on from the checkpoint in `folder` until the run is closed.
+
+    The model in the folder `start` gives the first weights, and must be of the recipe's design.
+    """
     count, _, taps, terms = training.frames.shape
     if count < recipe.batch or not len(validation):
         raise ValueError(
@@ -77,14 +79,18 @@ def train(
         )
     in_epoch, steps = count // recipe.batch, recipe.steps(count)
     reviews = {round(steps * (point + 1) / REVIEWS) for point in range(REVIEWS)}
-    digest = hashlib.sha256(np.ascontiguousarray(training.frames).data).hexdigest()
-    data = {"origin": origin, "samples": count, "sha256": digest}
+    data = {"origin": origin, "samples": count, "sha256": digest(training.frames)}
     about = {**asdict(recipe), "taps": taps, "terms": terms, "data": data}
+    about["start"] = start and model_folder.digest(start)
     with computing(threads) as device:
         torch.manual_seed(recipe.seed)
         network = Regressor(recipe.design, taps, terms)
         rng = np.random.default_rng(recipe.seed)
-        network.normalise.fit(*Batch.of(training, recipe, rng)[:2])
+        if start:
+            weights = model_folder.read(start, model_folder.WEIGHTS)[1]
+            load_trained(network, safetensors.torch.load(weights))
+        else:
+            network.normalise.fit(*Batch.of(training, recipe, rng)[:2])
         held_out = Batch.of(validation, recipe, rng)
         run = Run(network.to(device), folder, json.dumps(about))
 
@@ -109,8 +115,6 @@ def train(
             "compute": run.compute(),
             "validation": run.log,
         }
-    with replacing(folder / model_folder.CARD) as stream:
-        stream.write(card(config).encode())
     weights = safetensors.torch.save(trained_state(network))
-    model_folder.write(folder, config, {model_folder.WEIGHTS: weights})
-    run.close()
+    model_folder.write(folder, config, {model_folder.WEIGHTS: weights}, card(config))
+    return run

@@ -1,9 +1,10 @@
 """CSI predictors, behind one interface."""
 
+import inspect
 from collections.abc import Callable
 from pathlib import Path
 
-from . import model_folder
+from . import model_folder, own
 from .base import MAX_LOOKAHEAD, Prediction, Predictor, Sampling
 from .bem import Bem
 from .burg import Burg
@@ -28,38 +29,58 @@ PREDICTORS: dict[str, Callable[..., Predictor]] = {
 #: Those that a model has to beat.
 CLASSICAL = ("hold", "wiener", "burg", "esprit", "sbl", "bem")
 
-
-def _folder(name: str | Path) -> Path | None:
-    """That of a model which takes no other settings."""
-    if name in PREDICTORS:
-        return PAPER_FOLDER if name == "gpt2-paper" else None
-    folder = Path(name).expanduser()
-    if not (name and folder.is_dir()):
-        raise FileNotFoundError(
-            f"the predictor {str(name)!r} is neither {', '.join(PREDICTORS)} nor a model folder"
-        )
-    return folder
+#: A name in PREDICTORS, a model folder, `file.py:Class`, `module:Class`, or the class itself.
+Source = str | Path | type[Predictor]
 
 
-def fixed_terms(name: str | Path) -> int | None:
+def label(source: Source) -> str:
+    return source.__name__ if isinstance(source, type) else str(source)
+
+
+def folder_of(source: Source) -> Path | None:
+    """That of a trained model."""
+    if isinstance(source, type) or source in PREDICTORS:
+        return {"gpt2": model_folder.SHIPPED, "gpt2-paper": PAPER_FOLDER}.get(source)  # type: ignore[arg-type]
+    if source and (folder := Path(source).expanduser()).is_dir():
+        return folder
+    if own.NAME.fullmatch(str(source)):
+        return None
+    raise FileNotFoundError(
+        f"the predictor {str(source)!r} is neither {', '.join(PREDICTORS)}, file.py:Class, "
+        "module:Class nor a model folder"
+    )
+
+
+def _own_class(source: Source) -> object:
+    return source if isinstance(source, type) else own.load_class(str(source))
+
+
+def files_of(source: Source) -> list[Path]:
+    """What a user may have changed since the predictor was last used."""
+    if source in PREDICTORS:
+        return []
+    found = folder_of(source) or getattr(inspect.getmodule(_own_class(source)), "__file__", None)
+    return [Path(found)] if found else []
+
+
+def fixed_terms(source: Source) -> int | None:
     """The samples of a tap that the predictor needs in a frame, unless any number will do."""
-    folder = _folder(name)
+    folder = folder_of(source)
     about = folder and model_folder.configuration(folder).get(model_folder.REGRESSOR)
     return about["terms"] if about else None
 
 
 def make_predictor(
-    name: str | Path, sampling: Sampling, gpt2_folder: str | Path | None = None
+    source: Source, sampling: Sampling, gpt2_folder: str | Path | None = None
 ) -> Predictor:
-    """The predictor of that name, or the model in that folder.
-
-    `gpt2_folder` holds the pretrained GPT-2 for a model that has one, in the hub's place.
-    """
-    if not (folder := _folder(name)):
-        return PREDICTORS[str(name)](sampling)
-    if fixed_terms(folder):
-        return Regression(sampling, folder, gpt2_folder)
-    return Gpt2(sampling, folder)
+    """`gpt2_folder` holds the pretrained GPT-2 for a model that has one, in the hub's place."""
+    if folder := folder_of(source):
+        if fixed_terms(folder):
+            return Regression(sampling, folder, gpt2_folder)
+        return Gpt2(sampling, folder)
+    if source in PREDICTORS:
+        return PREDICTORS[str(source)](sampling)
+    return own.Own(sampling, _own_class(source))
 
 
 __all__ = [
@@ -69,6 +90,10 @@ __all__ = [
     "Prediction",
     "Predictor",
     "Sampling",
+    "Source",
+    "files_of",
     "fixed_terms",
+    "folder_of",
+    "label",
     "make_predictor",
 ]

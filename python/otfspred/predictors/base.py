@@ -42,6 +42,10 @@ class Sampling:
         """A Doppler in Hz as cycles per sample; None if it is absent or zero."""
         return doppler * self.frame_period / self.terms if doppler else None
 
+    def white(self, power: float) -> Complex:
+        """The covariance of white errors of that power in every tap."""
+        return np.tile(power * np.eye(self.terms, dtype=complex), (self.taps, 1, 1))
+
     def nothing_known(self) -> Prediction:
         shape = (self.taps, self.terms)
         return Prediction(np.zeros(shape, complex), np.zeros((*shape, self.terms), complex))

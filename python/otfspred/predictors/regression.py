@@ -4,42 +4,17 @@ from collections import deque
 from pathlib import Path
 
 import numpy as np
-import scipy.linalg
 
 from .._dsp import PastReader
 from ..arrays import Complex
 from . import model_folder
 from .base import Prediction, Predictor, Sampling
+from .error_record import ErrorRecord
 from .history import History
-from .spectrum import jakes
 
 SHIPPED = model_folder.SHIPPED.with_name("gpt2-paper")
 #: Frames of a recording that are predicted before the ones that follow it.
 REHEARSALS = 24
-
-
-class ErrorRecord:
-    """Such a network gives no covariance, so its recent errors stand in, by frames ahead."""
-
-    #: Frames that the record spans, and that its first guess counts for.
-    SPAN, GUESS = 32, 2
-
-    def __init__(self, frames: int, taps: int, terms: int) -> None:
-        self._seen = np.zeros((frames, taps, terms, terms), complex)
-        self._count, self._unseen = np.zeros(frames), np.ones(frames)
-
-    def add(self, ahead: int, error: Complex) -> None:
-        """`error` is [tap, term], for a channel of unit power."""
-        at = ahead - 1
-        self._count[at] += 1
-        share = 1 / min(self._count[at] + self.GUESS, self.SPAN)
-        self._seen[at] += share * (error[:, :, None] * error[:, None].conj() - self._seen[at])
-        self._unseen[at] *= 1 - share
-
-    def covariance(self, ahead: int, power: float, guess: Complex) -> Complex:
-        if ahead > len(self._seen):
-            return guess
-        return power * self._seen[ahead - 1] + self._unseen[ahead - 1] * guess
 
 
 class Regression(Predictor):
@@ -98,9 +73,7 @@ class Regression(Predictor):
             forecast += self._following([*self._window, *forecast])
         power = np.mean(np.abs([*self._window, forecast[ahead - 1]]) ** 2, axis=(0, 2))
         cycles = self.sampling.normalised(self._doppler) or 0
-        shape = scipy.linalg.toeplitz(jakes(cycles, self.sampling.terms))
-        guess = power[:, None, None] * (shape + 1e-3 * np.eye(len(shape))) + 0j
-        return Prediction(forecast[ahead - 1], self._errors.covariance(ahead, power.sum(), guess))
+        return Prediction(forecast[ahead - 1], self._errors.covariance(ahead, power, cycles))
 
     def _take(self, samples: Complex, covariance: Complex | None) -> None:
         if newest := self._history.append(samples, covariance):

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ..arrays import Complex
+from ..arrays import Complex, energies
 from ..channels import ChannelFile
 from ..predictors import Sampling
 from ..predictors.calibration import Array, Calibration, Regression, factor
 from ..predictors.gpt2 import Gpt2
-from ..scoring import as_frames, at_unit_power, energies, noise_power, with_noise
+from ..scoring import as_frames, at_unit_power, noise_power, with_noise
 from .examples import FUTURE, TERMS
 
 HORIZON, MOST_FRAMES = FUTURE // TERMS, 96
@@ -40,8 +40,7 @@ def _follow(
 ) -> Iterator[tuple]:
     """A row for each next frame, and now and then one for a later frame."""
     noise = noise_power(rng.uniform(5, 40), h.shape[1])
-    white = np.tile(noise * np.eye(TERMS), (h.shape[1], 1, 1)).astype(complex)
-    stated = white if rng.random() < 0.3 else None
+    stated = predictor.sampling.white(noise) if rng.random() < 0.3 else None
     tag = doppler if rng.random() < 0.8 else None
     predictor.reset()
     whole = energies(h)[1]
@@ -62,7 +61,9 @@ def _follow(
                 )
 
 
-def _measure(data: ChannelFile, folder: Path, links: int, rng: np.random.Generator) -> Errors:
+def _measure(
+    data: ChannelFile, folder: Path, links: int, rng: np.random.Generator
+) -> Errors | None:
     """On about so many links. Those of a kind with rare events are visited more, events most."""
     share = np.ones(len(data.h)) if data.share is None else data.share
     visits = np.select([share < 1, share > 1], [20.0, 7.0], 1.0)
@@ -71,13 +72,12 @@ def _measure(data: ChannelFile, folder: Path, links: int, rng: np.random.Generat
     predictor = Gpt2(Sampling(data.h.shape[2], TERMS, TERMS * data.sample_period, HORIZON), folder)
     rows: list[tuple] = []
     for link in chosen:
-        h = at_unit_power(as_frames(data.h[link], TERMS)[:MOST_FRAMES])
-        if h is not None:
+        frames = as_frames(data.h[link], TERMS)
+        start = rng.integers(len(frames) - MOST_FRAMES + 1) if len(frames) > MOST_FRAMES else 0
+        if (h := at_unit_power(frames[start : start + MOST_FRAMES])) is not None:
             doppler = None if data.max_doppler is None else data.max_doppler[link]
             rows.extend(_follow(predictor, h, doppler, share[link] / visits[link], rng))
-    if not rows:
-        raise ValueError("the calibration found no two whole frames in any link")
-    return Errors(*map(np.array, zip(*rows, strict=True)))
+    return Errors(*map(np.array, zip(*rows, strict=True))) if rows else None
 
 
 def _fitted(
@@ -128,6 +128,7 @@ def fit(errors: Errors, rng: np.random.Generator) -> Calibration:
 
 
 def calibrate(data: ChannelFile, folder: Path, links: int, seed: int) -> Calibration:
-    """For a model folder whose calibration is still the default one."""
+    """For a model folder with the default calibration, which stays if no frames are whole."""
     rng = np.random.default_rng([seed, links, 0])
-    return fit(_measure(data, folder, links, rng), rng)
+    errors = _measure(data, folder, links, rng)
+    return fit(errors, rng) if errors else Calibration()

@@ -1,8 +1,8 @@
 """The training set: noise-free channels over every scenario and speed."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,7 +15,15 @@ MIX = (
     *("hst-sfn", "hst-single") * 2,
     *("hst-dps", "jakes"),
 )
-FRAMES = 96
+USUAL, FRAMES = Frame(), 96
+#: One link.
+RECORD = np.dtype(
+    [
+        ("h", np.complex64, (FRAMES * USUAL.doppler_terms, USUAL.delay_taps)),
+        ("max_doppler", float),
+        ("share", float),
+    ]
+)
 
 
 def _speed(rng: np.random.Generator) -> float:
@@ -37,31 +45,48 @@ def _varied(link: Link, metres: float, rng: np.random.Generator) -> tuple[Link, 
     return replace(link, drift=rng.choice(drifts, p=(0.12, 0.28, 0.6))), 1.0
 
 
+@dataclass(frozen=True)
+class Plan:
+    """A data set, of which any links can be rendered apart from the others."""
+
+    links: int
+    seed: int
+    split: str = "train"
+    scenarios: Sequence[str] = MIX
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.scenarios) <= self.links:
+            raise ValueError(
+                f"a mix of {len(self.scenarios)} scenarios needs a link for each, and one at least"
+            )
+        for scenario in self.scenarios:
+            Link(scenario)
+
+    def render(self, indices: range) -> np.ndarray:
+        """A RECORD for each."""
+        # A scenario holds for a run of links, since Sionna draws a batch at once.
+        run = min(tr38901.BATCH, self.links // len(self.scenarios))
+        frames = [USUAL, *(Frame(USUAL.delay_bins * wider) for wider in (2, 4, 8))]
+        records = np.empty(len(indices), RECORD)
+        for row, index in enumerate(indices):
+            scenario = self.scenarios[index // run % len(self.scenarios)]
+            link = Link(scenario, index, self.seed, self.split)
+            rng = link.generator("motion")
+            speed, frame = _speed(rng), frames[rng.choice(4, p=(0.85, 0.05, 0.05, 0.05))]
+            link, share = _varied(link, speed / 3.6 * FRAMES * frame.period, rng)
+            h = link.rays(frame).render(frame, speed, FRAMES)
+            records[row] = h, doppler_shift(speed, frame.carrier_frequency), share
+        return records
+
+    def as_file(self, records: np.ndarray) -> ChannelFile:
+        mix = ", ".join(f"{name} {count}" for name, count in Counter(self.scenarios).items())
+        origin = f"the {self.split} split of seed {self.seed}, in the proportions {mix}"
+        period = USUAL.period / USUAL.doppler_terms
+        return ChannelFile(records["h"], period, records["max_doppler"], origin, records["share"])
+
+
 def generate(
-    links: int,
-    seed: int,
-    split: str = "train",
-    scenarios: Sequence[str] = MIX,
-    progress: Callable[[int], object] = lambda _: None,
+    links: int, seed: int, split: str = "train", scenarios: Sequence[str] = MIX
 ) -> ChannelFile:
-    # A scenario holds for a run of links, since Sionna draws a batch at once.
-    if not 0 < len(scenarios) <= links:
-        raise ValueError(
-            f"a mix of {len(scenarios)} scenarios needs a link for each, and one at least"
-        )
-    run = min(tr38901.BATCH, links // len(scenarios))
-    usual = Frame()
-    frames = [usual, *(Frame(usual.delay_bins * wider) for wider in (2, 4, 8))]
-    h = np.empty((links, FRAMES * usual.doppler_terms, usual.delay_taps), np.complex64)
-    max_doppler, share = np.empty((2, links))
-    for index in range(links):
-        link = Link(scenarios[index // run % len(scenarios)], index, seed, split)
-        rng = link.generator("motion")
-        speed, frame = _speed(rng), frames[rng.choice(4, p=(0.85, 0.05, 0.05, 0.05))]
-        link, share[index] = _varied(link, speed / 3.6 * FRAMES * frame.period, rng)
-        h[index] = link.rays(frame).render(frame, speed, FRAMES)
-        max_doppler[index] = doppler_shift(speed, frame.carrier_frequency)
-        progress(1)
-    mix = ", ".join(f"{name} {count}" for name, count in Counter(scenarios).items())
-    origin = f"the {split} split of seed {seed}, in the proportions {mix}"
-    return ChannelFile(h, usual.period / usual.doppler_terms, max_doppler, origin, share)
+    plan = Plan(links, seed, split, scenarios)
+    return plan.as_file(plan.render(range(links)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._dsp import PastReader
-from ..arrays import Complex, Mask, Real
+from ..arrays import Complex, Mask, Real, energies
 from ..channels import ChannelFile
 from ..predictors import features
 from ..predictors.history import MEMORY
@@ -20,6 +20,8 @@ UNKNOWN = 1e9
 STREAMS_PER_LINK = 3
 #: Share of links whose spectrum is inverted, so that their rays drift upwards.
 INVERTED = 0.12
+#: Samples of a link: the fewest, and those below which its end may cut an example's future short.
+SHORTEST, SHORT = 2 * TERMS, 256
 
 
 class Batch(NamedTuple):
@@ -32,6 +34,7 @@ class Batch(NamedTuple):
     observed: Complex  #: [example, WINDOW + FUTURE]
     stated_noise: Real  #: [example, WINDOW + FUTURE]
     future: Complex  #: [example, FUTURE], free of noise
+    recorded: Mask  #: [example, FUTURE], false where the file has a gap or has ended
     served: np.ndarray  #: [example], frames for which the streaming path would keep the spectrum
 
 
@@ -72,6 +75,19 @@ def _tag(rng: np.random.Generator, doppler: float | None) -> float | None:
     return doppler if draw < 0.8 else doppler * rng.uniform(0.7, 1.3)
 
 
+def _stretch(rng: np.random.Generator, h: Complex) -> tuple[Complex, Mask]:
+    """Whole frames of history and the FUTURE as [tap, time], and the times that the link holds."""
+    if len(h) < SHORT:
+        now = int(rng.integers(TERMS, len(h)))
+        h = np.pad(h[: now + FUTURE], ((-now % TERMS, max(now + FUTURE - len(h), 0)), (0, 0)))
+    else:
+        frames = int(rng.integers(1, 24) if rng.random() < 0.17 else rng.integers(24, 96))
+        now = TERMS * min(frames, MEMORY // TERMS, (len(h) - FUTURE) // TERMS)
+        h = h[rng.integers(len(h) - FUTURE - now + 1) :][: now + FUTURE]
+    recorded = energies(h)[1]
+    return np.where(recorded, h.T, 0).astype(complex), recorded
+
+
 def _from_link(
     rng: np.random.Generator,
     h: Complex,
@@ -79,30 +95,30 @@ def _from_link(
     reader: PastReader,
     extract: features.Extractor,
 ) -> Iterator[tuple]:
-    frames = int(rng.integers(1, 24) if rng.random() < 0.17 else rng.integers(24, 96))
-    frames = min(frames, MEMORY // TERMS, (len(h) - FUTURE) // TERMS)
-    now = frames * TERMS
-    start = rng.integers(len(h) - FUTURE - now + 1)
-    h = h[start : start + now + FUTURE].T.astype(complex)
+    h, recorded = _stretch(rng, h)
+    now = len(recorded) - FUTURE
     h = h.conj() if rng.random() < INVERTED else h
-    if not 0 < (power := np.vdot(h, h).real / h.shape[1]) < np.inf:
+    if not recorded[now : now + TERMS].any():
         return
-    h /= np.sqrt(power)
+    h /= np.sqrt(np.vdot(h, h).real / np.count_nonzero(recorded))
 
     true, stated = _noise(rng, len(h), h.shape[1] // TERMS)
-    known = _known(rng, h.shape[1] // TERMS)
+    known = _known(rng, h.shape[1] // TERMS) & recorded
+    if not known[:now].any():
+        return
     white = rng.standard_normal((*true.shape, 2), np.float32).view(np.complex64)[..., 0]
     observed = (h + np.sqrt(true / 2) * white) * known
     stated *= known
     tag = _tag(rng, doppler)
-    past = reader.read(observed.T[:now, :, None], stated.T[:now], known[:now], tag)
+    seen = slice(known.argmax(), now)
+    past = reader.read(observed.T[seen, :, None], stated.T[seen], known[seen], tag)
 
     odds = past.visible * past.power**0.35
     chosen = np.zeros(len(h), bool)
     chosen[rng.choice(len(h), STREAMS_PER_LINK, p=odds / odds.sum())] = True
     first = max(now - WINDOW, 0)
     padding = WINDOW - now + first
-    served = np.clip(frames // 3, 1, FUTURE // TERMS)  # frames until the next spectrum
+    served = np.clip(now // TERMS // 3, 1, FUTURE // TERMS)  # frames until the next spectrum
     rows = past.mix[chosen] / np.sqrt(past.power[chosen, None])
     for row, *inputs in zip(rows, *extract(past, chosen), strict=True):
         noise = np.where(known[first:], np.abs(row) ** 2 @ stated[:, first:], UNKNOWN)
@@ -112,13 +128,14 @@ def _from_link(
             np.concatenate([np.zeros(padding), row @ observed[:, first:]]),
             np.concatenate([np.full(padding, UNKNOWN), noise]),
             row @ h[:, now:],
+            recorded[now:],
             served,
         )
 
 
 def draw_batch(data: ChannelFile, size: int, rng: np.random.Generator) -> Batch:
-    if data.h.shape[1] < TERMS + FUTURE:
-        raise ValueError(f"training needs links of at least {TERMS + FUTURE} samples")
+    if data.h.shape[1] < SHORTEST:
+        raise ValueError(f"training needs links of {SHORTEST} samples, not {data.h.shape[1]}")
     examples: list[tuple] = []
     reader, extract = PastReader(data.h.shape[2]), features.Extractor()
     for link in rng.integers(len(data.h), size=20 * size):
@@ -126,4 +143,4 @@ def draw_batch(data: ChannelFile, size: int, rng: np.random.Generator) -> Batch:
         examples.extend(_from_link(rng, data.h[link], doppler, reader, extract))
         if len(examples) >= size:
             return Batch(*(np.array(field) for field in zip(*examples[:size], strict=True)))
-    raise ValueError("nearly every link in the data is all zeros or not finite")
+    raise ValueError("nearly all of the data is gaps: all zeros, or not finite")

@@ -1,5 +1,6 @@
 """The training loop that all networks share. A run that was cut off goes on as it would have."""
 
+import hashlib
 import json
 import math
 import time
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors.torch
 import torch
 from threadpoolctl import threadpool_limits
@@ -26,6 +28,10 @@ def computing(threads: int) -> Iterator[torch.device]:
     with threadpool_limits(threads):
         torch.set_num_threads(threads)
         yield torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def digest(data: np.ndarray) -> str:
+    return hashlib.sha256(np.ascontiguousarray(data).data).hexdigest()
 
 
 def trained_state(network: torch.nn.Module) -> dict[str, torch.Tensor]:
@@ -71,7 +77,7 @@ class Run:
             self.step += 1
             self.seconds += time.monotonic() - started
             yield loss.item()
-            if self.step % CHECKPOINT_STEPS == 0:
+            if self.step % CHECKPOINT_STEPS == 0 or self.step == steps:
                 self._save()
 
     def compute(self) -> dict[str, Any]:
@@ -79,7 +85,7 @@ class Run:
         return {"device": device, "threads": torch.get_num_threads(), "seconds": self.seconds}
 
     def close(self) -> None:
-        """Call it once the model is written."""
+        """Call it once nothing is left to do with the model."""
         self._checkpoint.unlink(missing_ok=True)
 
     def _save(self) -> None:

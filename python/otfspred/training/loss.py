@@ -127,16 +127,19 @@ def prediction_loss(network: torch.nn.Module, batch: Batch, device: torch.device
     spectrum, noise, caution = network(*data[: len(Features._fields)])
     forecast = wiener(spectrum, data.stated_noise + noise[:, None], data.observed, data.doppler)
     error = (data.future[..., None] - forecast.mean).unflatten(1, (FRAMES, TERMS))
+    recorded = torch.as_tensor(data.recorded).unflatten(1, (FRAMES, TERMS))
+    count = recorded.sum(2, keepdim=True)
+    share = recorded[..., None].double() / count.clamp(min=1)[..., None]  # of a frame's mean
 
     frame = torch.arange(FRAMES, device=device)
     surprising = (forecast.misfit > RENEW_MISFIT).long()
     kept = (frame < data.served[:, None]) & (surprising.cumsum(1) == surprising)
     used = kept / data.served[:, None]  # [example, frames observed]
     ahead = frame[:, None] - frame
-    weights = torch.tensor(HORIZON_WEIGHTS, device=device)[ahead] * (ahead >= 0)
-    variance = forecast.variance.unflatten(1, (FRAMES, TERMS)).mean(2).clamp(min=0)
+    weights = torch.tensor(HORIZON_WEIGHTS, device=device)[ahead] * (ahead >= 0) * count / TERMS
+    variance = (share * forecast.variance.unflatten(1, (FRAMES, TERMS))).sum(2).clamp(min=0)
     variance = variance * caution[:, None, None] + FLOOR
-    by_frame = variance.log() + _tempered((_power(error).mean(2) + FLOOR) / variance)
+    by_frame = variance.log() + _tempered(((share * _power(error)).sum(2) + FLOOR) / variance)
 
     # An equalizer gains nothing from directions of the covariance far below its noise.
     floor = (0.1 * data.floor + FLOOR)[:, None, None, None] * torch.eye(TERMS, device=device)
@@ -144,4 +147,5 @@ def prediction_loss(network: torch.nn.Module, batch: Batch, device: torch.device
     following = error.diagonal(dim1=1, dim2=3).mT[..., None]
     misfit = _power(torch.linalg.solve_triangular(factor, following, upper=False)).mean((2, 3))
     joint = 2 * factor.diagonal(dim1=2, dim2=3).real.log().mean(2) + _tempered(misfit)
+    joint = joint * recorded.all(2)
     return (used * ((weights * by_frame).sum(1) + COVARIANCE_WEIGHT * joint)).sum(1).mean()

@@ -1,12 +1,12 @@
 """The training loop, and the model folder that it leaves."""
 
-import hashlib
 import json
 import logging
 import tempfile
 import warnings
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +14,20 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from ..channels import ChannelFile
+from ..channels import ChannelFile, splits
 from ..predictors import features, model_folder
 from ..predictors.calibration import Calibration
-from ..storage import replacing
 from .calibrate import calibrate
 from .card import card
 from .examples import draw_batch
-from .loop import Run, computing
+from .loop import Run, computing, digest
 from .loss import prediction_loss
 from .network import Architecture, SpectrumNetwork
 
 #: Keeps the calibration to about a tenth of the training's time.
 STEPS_PER_CALIBRATION_LINK = 7
+#: The fewest steps for which a piece of a file that is too large for memory is read.
+STEPS_PER_PIECE = 500
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,9 @@ class Recipe:
     learning_rate: float = 2.5e-3
     seed: int = 1
     network: Architecture = field(default_factory=Architecture)
+
+
+FINE_TUNING = Recipe(steps=2800, learning_rate=1e-3)
 
 
 def _configuration(network: SpectrumNetwork) -> dict[str, Any]:
@@ -83,10 +87,9 @@ def finish(
         files = export(network, Path(draft))
         calibration = calibrate(data, Path(draft), links, training["seed"])
     files[model_folder.CALIBRATION] = calibration.as_bytes()
-    model_folder.write(folder, {**_configuration(network), "training": training}, files)
     parameters = sum(tensor.numel() for tensor in network.parameters())
-    with replacing(folder / model_folder.CARD) as stream:
-        stream.write(card(network.architecture, parameters, training).encode())
+    text = card(network.architecture, parameters, training)
+    model_folder.write(folder, {**_configuration(network), "training": training}, files, text)
 
 
 def load(folder: Path) -> SpectrumNetwork:
@@ -102,23 +105,30 @@ def train(
     recipe: Recipe,
     threads: int = 1,
     progress: Callable[[int, float], object] = lambda step, loss: None,
-) -> None:
-    """Trains a network into `folder`, going on from the checkpoint there if a run was cut off."""
-    digest = hashlib.sha256(np.ascontiguousarray(data.h).data).hexdigest()
-    source = {"origin": data.origin, "shape": data.h.shape, "sha256": digest}
-    training = {**asdict(recipe), "data": source}
+    start: Path | None = None,
+) -> Run:
+    """Trains a network into `folder`, going on from the checkpoint there until the run is closed.
+
+    The model in the folder `start` gives it its architecture and first weights.
+    """
+    piece = lru_cache(maxsize=1)(partial(splits.piece, data))
+    pieces = min(splits.pieces(data), -(-recipe.steps // STEPS_PER_PIECE))
+    source = {"origin": data.origin, "shape": data.h.shape, "sha256": digest(piece(0).h)}
+    training = {**asdict(recipe), "data": source, "start": start and model_folder.digest(start)}
     with computing(threads) as device:
         torch.manual_seed(recipe.seed)
-        network = SpectrumNetwork(recipe.network).to(device)
-        network.silence_heads()
+        network = (load(start).train() if start else SpectrumNetwork(recipe.network)).to(device)
+        if not start:
+            network.silence_heads()
         run = Run(network, folder, json.dumps(training))
 
         def loss_at(step: int) -> torch.Tensor:
-            batch = draw_batch(data, recipe.batch, np.random.default_rng([recipe.seed, step]))
+            rng = np.random.default_rng([recipe.seed, step])
+            batch = draw_batch(piece(step * pieces // recipe.steps), recipe.batch, rng)
             return prediction_loss(network, batch, device)
 
         for loss in run.descend(loss_at, recipe.steps, recipe.learning_rate):
             progress(run.step, loss)
         del training["network"]
-        finish(network, data, folder, {**training, "compute": run.compute()})
-    run.close()
+        finish(network, piece(pieces - 1), folder, {**training, "compute": run.compute()})
+    return run

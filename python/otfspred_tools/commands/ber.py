@@ -2,7 +2,6 @@
 
 import argparse
 import itertools
-import json
 from pathlib import Path
 
 from .. import options
@@ -38,7 +37,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--pilot-energy",
         type=listed(within(float, 0, 1)),
-        default=[None],
         help="share of a frame, one or a list (default: 0.02, 0.15)",
     )
     parser.add_argument(
@@ -48,27 +46,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_seed(parser)
     options.add_split(parser, "test")
-    parser.add_argument("--channel", type=Path, metavar="FILE", help="replay this, not a scenario")
+    parser.add_argument(
+        "--channel", type=Path, metavar="FILE", help=f"replay {options.CHANNEL_HELP}"
+    )
     parser.add_argument("--rivals", action="store_true", help="add the demo's three alternatives")
     options.add_sweep(parser)
     parser.add_argument("--ebn0", action="store_true", help="plot against Eb/N0, not SNR")
     options.add_file_layout(parser)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def measure(arguments: argparse.Namespace) -> list[dict]:
     from otfspred import Frame
     from otfspred.channels import Link
 
-    from ..ber_report import table
+    from .. import results, sweep
     from ..ber_study import rivals, study
     from ..link_run import Setup
-    from ..recording import Recording
 
     a = arguments
+    sweep.check_outputs(a)
     shared = {name: getattr(a, name) for name in ("modulation", "delay_taps", "max_speed")}
     frames = [
         Frame(pilot=pilot, pilot_energy=energy, pilot_period=period, **shared)
-        for pilot, energy, period in itertools.product(a.pilot, a.pilot_energy, a.pilot_period)
+        for pilot, energy, period in itertools.product(
+            a.pilot, a.pilot_energy or [None], a.pilot_period
+        )
     ]
     setups = []
     for speed, snr, rounds in itertools.product(
@@ -80,11 +82,20 @@ def run(arguments: argparse.Namespace) -> None:
         if a.rivals:
             setups += rivals(Setup(frames[0], snr=snr, speed=speed, rounds=rounds))
     links = [Link(a.scenario, index, a.seed, a.split) for index in range(a.links)]
-    recording = a.channel and Recording(a.channel, tuple(options.file_layout(a).items()))
 
-    rows = study(setups, links, a.frames, recording, a.workers, a.errors)
-    print(json.dumps(rows, indent=1) if a.json else table(rows))
+    rows = study(setups, links, a.frames, sweep.channel(a), sweep.workers(a), a.errors)
+    rows = sweep.with_options(rows, a)
+    if a.output:
+        results.save(rows, a.output)
     if a.plot:
         from ..ber_plots import plot_ber
 
-        plot_ber(rows, a.plot, a.ebn0)
+        plot_ber(rows, a.plot, a.ebn0, a.paper)
+    return rows
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from ..ber_report import table
+    from ..sweep import show
+
+    show(measure(arguments), arguments, table)

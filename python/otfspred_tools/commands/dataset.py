@@ -1,14 +1,20 @@
-"""Render a training set from a seed. The defaults give the shipped model's."""
+"""Render a training set from a seed. The defaults give the shipped one; a cut-off run resumes."""
 
 import argparse
+import glob
 
 from .. import options
 
+#: Links of a job.
+BATCH = 64
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", type=options.archive, required=True, metavar="OUT.npz")
     parser.add_argument(
-        "--links", type=options.within(int, 1, 100_000), default=16000, help="default: 16000"
+        "-o", "--output", type=options.file_ending(".npz"), required=True, metavar="OUT.npz"
+    )
+    parser.add_argument(
+        "--links", type=options.within(int, 1, 1_000_000), default=16000, help="default: 16000"
     )
     parser.add_argument(
         "--scenario", type=options.listed(str), help="one or a list (default: the training mix)"
@@ -16,20 +22,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--without", metavar="SCENARIO", help="leave this out of the mix")
     options.add_seed(parser)
     options.add_split(parser, "train")
+    options.add_workers(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from otfspred.training import dataset
 
-    from ..progress import progress_bar
+    from .. import sweep
+    from ..jobs import map_jobs
+    from ..journal import RecordJournal, identity
 
-    scenarios = arguments.scenario or dataset.MIX
-    if arguments.without and arguments.without not in scenarios:
+    a, scenarios = arguments, arguments.scenario or dataset.MIX
+    if a.without and a.without not in scenarios:
         raise ValueError(f"--without must name one of {', '.join(dict.fromkeys(scenarios))}")
-    scenarios = [name for name in scenarios if name != arguments.without]
-    with progress_bar(arguments.links, "link") as bar:
-        data = dataset.generate(
-            arguments.links, arguments.seed, arguments.split, scenarios, bar.update
-        )
-    data.write(arguments.output)
-    print(f"{arguments.output}: h, {list(data.h.shape)} [link, time, tap]")
+    plan = dataset.Plan(a.links, a.seed, a.split, [name for name in scenarios if name != a.without])
+    sweep.check_outputs(a)
+    draft = a.output.with_name(f".{a.output.name}.{identity(plan)}.links")
+    for other in set(a.output.parent.glob(f".{glob.escape(a.output.name)}.*.links")) - {draft}:
+        other.unlink()  # from a run with other settings
+    journal = RecordJournal(draft, dataset.RECORD, a.links, BATCH)
+    jobs = [range(a.links)[first : first + BATCH] for first in range(0, a.links, BATCH)]
+    map_jobs(plan.render, jobs, sweep.workers(a), journal=journal)
+    data = plan.as_file(journal.array())
+    data.write(a.output)
+    draft.unlink()
+    print(f"{a.output}: h, {list(data.h.shape)} [link, time, tap]")

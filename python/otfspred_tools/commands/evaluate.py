@@ -1,7 +1,6 @@
 """Measure prediction error against speed, horizon and SNR. A cut-off run resumes."""
 
 import argparse
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -29,7 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--horizon", within(int, 4, 64), 4, "frames ahead")
     add("--links", within(int, 1, 10_000), 16, "independent channels of each cell")
-    add("--frames", within(int, 6, 10_000), 96, "of each link; up to 32 only warm up")
+    add("--frames", within(int, 6, 10_000), 96, "of each link")
+    parser.add_argument(
+        "--warm-up",
+        type=within(int, 1, 10_000),
+        help="frames that are not scored (default: a third, up to 32)",
+    )
     add("--doppler-tag", within(float, 0, 10), 1, "the tag over the true Doppler; 0 is no tag")
     options.add_seed(parser)
     options.add_split(parser, "test")
@@ -37,7 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--channel",
         type=Path,
         metavar="FILE",
-        help="score this; one --scenario and --speed then pick the baselines tuned for them",
+        help=f"{options.CHANNEL_HELP}; one --scenario and --speed then pick the "
+        "baselines tuned for them",
     )
     parser.add_argument(
         "--terms",
@@ -52,36 +57,42 @@ def _once(values: Iterable) -> tuple:
     return tuple(dict.fromkeys(values))
 
 
-def run(arguments: argparse.Namespace) -> None:
+def measure(arguments: argparse.Namespace) -> list[dict]:
     from otfspred.channels import Link
 
-    from ..evaluation import SCENARIOS, SPEEDS, Study, evaluate
-    from ..nmse_report import table
+    from .. import results, sweep
+    from ..evaluation import SCENARIOS, SPEEDS, Study, evaluate, evaluate_file, file_jobs
     from ..nmse_rows import BOUND
-    from ..recording import Recording
 
     a = arguments
-    scenarios, speeds = a.scenario or SCENARIOS, a.speed or SPEEDS
-    recording = a.channel and Recording(a.channel, tuple(options.file_layout(a).items()))
-    if recording:
+    sweep.check_outputs(a)
+    data, workers = sweep.channel(a), sweep.workers(a)
+    names = _once(a.predictor or (*DEFAULT_PREDICTORS, *[BOUND] * (not data)))
+    study = Study(names, _once(a.snr), a.frames, a.horizon, a.doppler_tag, a.terms, a.warm_up)
+    links = [Link(index=index, seed=a.seed, split=a.split) for index in range(a.links)]
+    if data:
         scenarios, speeds = a.scenario or [None], a.speed or SPEEDS[-1:]
         if len(scenarios) * len(speeds) > 1 or scenarios[0] not in (None, *SCENARIOS):
             raise ValueError(
                 "with --channel, name at most one --speed, and one --scenario of "
                 + ", ".join(SCENARIOS)
             )
-    elif unused := [k for k, v in (options.file_layout(a) | {"terms": a.terms}).items() if v]:
-        flag = unused[0].replace("_", "-")
-        raise ValueError(f"--{flag} describes a channel file: name one with --channel")
-    names = a.predictor or (*DEFAULT_PREDICTORS, *[BOUND] * (not recording))
-    study = Study(
-        _once(names), _once(a.snr), a.frames, a.horizon, a.doppler_tag, recording, a.terms
-    )
-    links = [Link(index=index, seed=a.seed, split=a.split) for index in range(a.links)]
-
-    rows = evaluate(study, links, _once(scenarios), _once(speeds), a.workers)
-    print(json.dumps(rows, indent=1) if a.json else table(rows))
+        rows = evaluate_file(file_jobs(study.tuned_for(*scenarios, *speeds), data, links), workers)
+    else:
+        cells = _once(a.scenario or SCENARIOS), _once(a.speed or SPEEDS)
+        rows = evaluate(study, links, *cells, workers)
+    rows = sweep.with_options(rows, a)
+    if a.output:
+        results.save(rows, a.output)
     if a.plot:
         from ..nmse_plots import plot_nmse
 
-        plot_nmse(rows, a.plot)
+        plot_nmse(rows, a.plot, a.paper)
+    return rows
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from ..nmse_report import table
+    from ..sweep import show
+
+    show(measure(arguments), arguments, table)

@@ -1,14 +1,26 @@
 """Predict the samples that follow a channel file's last."""
 
 import argparse
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from .. import options
 
+#: Parts of a file that are done sooner here than workers could start.
+FEW = 2
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="a channel file, .npz or .npy")
-    parser.add_argument("-o", "--output", type=options.archive, required=True, metavar="OUT.npz")
+    parser.add_argument("file", type=Path, help=options.CHANNEL_HELP)
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=options.channel_file,
+        required=True,
+        metavar="OUT.npz",
+        help="or OUT.mat",
+    )
     parser.add_argument("--predictor", default="gpt2", help=options.PREDICTOR_HELP)
     parser.add_argument("--steps", type=int, default=32, help="samples ahead (default: 32)")
     parser.add_argument(
@@ -17,21 +29,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DB",
         help="of the file's samples (default: estimated)",
     )
+    options.add_workers(parser)
     options.add_file_layout(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from otfspred.channels import ChannelFile
-    from otfspred.forecast import forecast
+    from otfspred import ChannelFile
+    from otfspred.forecasting import Forecast, parts, predict_part
 
-    from ..progress import progress_bar
+    from .. import sweep
+    from ..jobs import map_jobs
+    from ..journal import Journal
 
-    data = ChannelFile.read(arguments.file, **options.file_layout(arguments))
-    if arguments.output.exists() and arguments.output.samefile(arguments.file):
-        raise ValueError(f"the output would replace the input {arguments.file}: name another")
-    with progress_bar(len(data.h), "link") as bar:
-        h, variance = forecast(
-            data, arguments.predictor, arguments.steps, arguments.snr, bar.update
+    a = arguments
+    data = ChannelFile.open(a.file, **options.file_layout(a))
+    if a.output.exists() and a.output.samefile(a.file):
+        raise ValueError(f"the output would replace the input {a.file}: name another")
+    sweep.check_outputs(a)
+    result = Forecast.empty(data, a.steps)
+    work = partial(predict_part, predictor=a.predictor, steps=a.steps, snr=a.snr)
+    for piece in parts(data):
+        few = len(piece) <= FEW and not a.scheduler
+        done = (
+            map(work, piece) if few else map_jobs(work, piece, sweep.workers(a), journal=Journal())
         )
-    ChannelFile(h, data.sample_period, data.max_doppler).write(arguments.output, variance=variance)
-    print(f"{arguments.output}: h and variance, {list(h.shape)} [link, step, tap]")
+        for part, predicted in zip(piece, done, strict=True):
+            result.put(part.first, predicted)
+    # Antennas stay in the link axis, so that the output's axes never vary.
+    output = replace(data, h=result.h, antennas=1, delays=None, origin=None, share=None)
+    output.write(a.output, variance=result.variance)
+    print(f"{a.output}: h and variance, {list(result.h.shape)} [link, step, {data.domain}]")

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--predictor", str, "gpt2", options.PREDICTOR_HELP)
     parser.add_argument(
-        "--save-csi", type=options.archive, metavar="OUT.npz", help="also write a channel file"
+        "--save-csi", type=options.channel_file, metavar="OUT.npz", help="also write a channel file"
     )
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     add_frame(parser, "the frame, where the recording does not give it")

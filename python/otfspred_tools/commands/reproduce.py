@@ -1,7 +1,6 @@
 """Reproduce the paper: train its network and rivals, and draw figures. A cut-off run resumes."""
 
 import argparse
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,12 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--layers", type=within(int, 1, 12), help="of gpt2-paper and llm4cp (default: 6)"
     )
     options.add_seed(parser)
-    options.add_jobs(parser)
+    options.add_rows(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from otfspred.storage import replacing
 
+    from .. import results, sweep
     from ..reproduction import plots, report, rows, study
     from ..reproduction.plan import QUICK, Scale
     from ..reproduction.workspace import Workspace
@@ -44,13 +44,13 @@ def run(arguments: argparse.Namespace) -> None:
     given = options.given(arguments, "epochs", "layers", "seed")
     scale = replace(QUICK if arguments.quick else Scale(), **given)
     folder = arguments.output or Path("reproduction-quick" if arguments.quick else "reproduction")
-    results = study.run(
-        Workspace(folder, scale), arguments.reading, arguments.predictor, arguments.workers
-    )
-    made = rows.rows(results, scale)
-    texts = {"results.json": json.dumps(made, indent=1), "tables.md": report.report(made)}
-    for name, text in texts.items():
-        with replacing(folder / name) as stream:
-            stream.write(f"{text}\n".encode())
+    space = Workspace(folder, scale)
+    measured = study.run(space, arguments.reading, arguments.predictor, sweep.workers(arguments))
+    made = rows.rows(measured, scale)
+    for name in ("results.json", "results.csv"):
+        results.save(made, folder / name)
+    tables = report.report(made)
+    with replacing(folder / "tables.md") as stream:
+        stream.write(f"{tables}\n".encode())
     plots.plot_all(made, folder)
-    print(texts["results.json"] if arguments.json else f"{texts['tables.md']}\n\nFigures: {folder}")
+    sweep.show(made, arguments, lambda _: f"{tables}\n\nFigures: {folder}")

@@ -1,6 +1,7 @@
-"""Train a predictor. The defaults give the shipped gpt2; a cut-off run resumes."""
+"""Train a predictor, or fine-tune one on your own channels. A cut-off run resumes."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,10 @@ from ..options import given, listed, within
 
 if TYPE_CHECKING:
     from otfspred.channels import ChannelFile
+    from otfspred.training.loop import Run
 
+#: The settings that a model has once it is trained.
+DESIGN = "network", "layers", "width", "backbone", "descriptor", "normalisation", "weights", "terms"
 #: The settings of only the default network, and of only the others.
 SPECTRAL, REGRESSION = (
     ("steps", "width", "backbone"),
@@ -19,11 +23,16 @@ SPECTRAL, REGRESSION = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--data", type=Path, required=True, metavar="FILE", help="a channel file")
-    add("-o", "--output", type=Path, required=True, metavar="FOLDER")
+    add("--data", type=Path, required=True, metavar="FILE", help=options.CHANNEL_HELP)
+    add("-o", "--output", type=Path, metavar="FOLDER", help="default: the file's name with -model")
+    add(
+        "--from",
+        dest="start",
+        metavar="MODEL",
+        help="fine-tune gpt2, gpt2-paper or a model folder, and report what that gained",
+    )
     add(
         "--network",
-        default="gpt2",
         help="gpt2 (default), gpt2-paper, lstm, transformer, cnn-transformer, linformer or llm4cp",
     )
     add("--batch", type=within(int, 1, 4096))
@@ -36,9 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--threads", type=within(int, 1, 1024), default=1, help="default: 1")
     options.add_seed(parser)
+    options.add_rows(parser)
 
     add = parser.add_argument_group("gpt2 only").add_argument
-    add("--steps", type=within(int, 1, 10_000_000))
+    add("--steps", type=within(int, 1, 10_000_000), help="default: 24000, or 2800 with --from")
     add("--width", type=within(int, 4, 768))
     add("--backbone", help="gpt2 (default), or cnn as a control of equal size")
 
@@ -55,43 +65,93 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_file_layout(parser)
 
 
-def _spectral(data: "ChannelFile", a: argparse.Namespace) -> None:
+def _spectral(data: "ChannelFile", a: argparse.Namespace, start: Path | None) -> "Run":
+    from otfspred.predictors.model_folder import configuration
     from otfspred.training.network import Architecture
-    from otfspred.training.trainer import Recipe, train
+    from otfspred.training.trainer import FINE_TUNING, Recipe, train
 
     from ..progress import training_progress
 
-    network = Architecture(**given(a, "layers", "width", "backbone", "descriptor"))
-    recipe = Recipe(**given(a, "steps", "batch", "learning_rate", "seed"), network=network)
+    shape = given(a, "layers", "width", "backbone", "descriptor")
+    recipe = replace(
+        FINE_TUNING if start else Recipe(),
+        network=Architecture(**(configuration(start)["network"] if start else shape)),
+        **given(a, "steps", "batch", "learning_rate", "seed"),
+    )
     with training_progress(recipe.steps) as show:
-        train(data, a.output, recipe, a.threads, show)
+        return train(data, a.output, recipe, a.threads, show, start)
 
 
-def _regression(data: "ChannelFile", a: argparse.Namespace) -> None:
-    from otfspred.paper.design import Design, Recipe
+def _regression(data: "ChannelFile", a: argparse.Namespace, start: Path | None) -> "Run":
+    from otfspred.channels.splits import hold_out, piece
+    from otfspred.paper.design import FINE_TUNING_RATE, Design, Recipe
     from otfspred.paper.samples import Samples
     from otfspred.paper.trainer import train
+    from otfspred.predictors.model_folder import REGRESSOR, configuration
 
     from ..progress import training_progress
 
-    design = Design(**given(a, "network", "layers", "descriptor", "normalisation", "weights"))
-    snrs = (min(a.snr), max(a.snr)) if a.snr else Recipe.snrs
-    recipe = Recipe(design, snrs, **given(a, "epochs", "batch", "learning_rate", "seed"))
-    terms, frames = a.terms or data.usual_terms(), design.history + design.future
-    training, validation = (Samples.cut(part, terms, frames) for part in data.split(0.1))
+    shape = given(a, "network", "layers", "descriptor", "normalisation", "weights")
+    recipe, terms = Recipe(Design(**shape)), a.terms or data.usual_terms()
+    if start:
+        about = configuration(start)[REGRESSOR]
+        recipe = Recipe(Design(**about["design"]), learning_rate=FINE_TUNING_RATE)
+        terms = about["terms"]
+    snrs = (min(a.snr), max(a.snr)) if a.snr else recipe.snrs
+    recipe = replace(recipe, snrs=snrs, **given(a, "epochs", "batch", "learning_rate", "seed"))
+    frames = recipe.design.history + recipe.design.future
+    parts = hold_out(data, 0.1, frames * terms)[:2]
+    training, validation = (Samples.cut(piece(part, 0), terms, frames) for part in parts)
     with training_progress(recipe.steps(len(training))) as show:
-        train(recipe, training, validation, a.output, data.origin, a.threads, show)
+        return train(recipe, training, validation, a.output, data.origin, a.threads, show, start)
+
+
+def _train(data: "ChannelFile", a: argparse.Namespace, start: Path | None) -> "Run":
+    from otfspred.predictors import fixed_terms
+
+    spectral = not fixed_terms(start) if start else a.network in (None, "gpt2")
+    if foreign := given(a, *(REGRESSION if spectral else SPECTRAL)):
+        raise ValueError(f"--{min(foreign)} is not a setting of {a.start or a.network or 'gpt2'}")
+    try:
+        return (_spectral if spectral else _regression)(data, a, start)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(f"training needs the 'train' extra ({error})") from error
+
+
+def _fine_tune(data: "ChannelFile", a: argparse.Namespace) -> None:
+    from otfspred.predictors import folder_of
+
+    from .. import fine_tuning, results, sweep
+
+    if not (start := folder_of(a.start)):
+        raise ValueError(f"--from takes gpt2, gpt2-paper or a model folder, not {a.start}")
+    if fixed := given(a, *DESIGN):
+        raise ValueError(f"--{min(fixed)} cannot change with --from")
+    if a.output.exists() and a.output.samefile(start):
+        raise ValueError(f"the output would replace the model {a.start}: name another folder")
+    trial = fine_tuning.Trial(data, a.start, a.seed)
+    run = _train(trial.split.training, a, start)
+    # A bare name might be that of a predictor.
+    rows = sweep.with_options(trial.report(str(a.output.absolute()), sweep.workers(a)), a)
+    for name in ("report.json", "report.csv"):
+        results.save(rows, a.output / name)
+    run.close()
+    sweep.show(rows, a, fine_tuning.table)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from otfspred.channels import ChannelFile
+    from otfspred.predictors import model_folder
 
-    default = arguments.network == "gpt2"
-    if foreign := given(arguments, *(REGRESSION if default else SPECTRAL)):
-        raise ValueError(f"--{min(foreign)} is not a setting of {arguments.network}")
-    data = ChannelFile.read(arguments.data, **options.file_layout(arguments))
-    try:
-        (_spectral if default else _regression)(data, arguments)
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(f"training needs the 'train' extra ({error})") from error
-    print(f"{arguments.output}: use it with --predictor, or in the CSI Predictor block")
+    a = arguments
+    if not a.start and (a.json or a.csv or a.workers or a.scheduler):
+        raise ValueError("--json, --csv, --workers and --scheduler are for the report of --from")
+    data = ChannelFile.open(a.data, **options.file_layout(a))
+    a.output = a.output or Path(f"{a.data.stem}-model")
+    model_folder.check_free(a.output)
+    if a.start:
+        _fine_tune(data, a)
+    else:
+        _train(data, a, None).close()
+    if not (a.json or a.csv):
+        print(f"{a.output}: use it with --predictor, or in the CSI Predictor block")

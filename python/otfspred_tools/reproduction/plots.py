@@ -14,7 +14,8 @@ from otfspred.paper.readings import FARTHEST
 from otfspred.paper.samples import FUTURE
 
 from ..figures import saved_figure
-from ..nmse_rows import BOUND, Row
+from ..nmse_rows import BOUND
+from ..results import Row
 from .plan import FIGURE_2, PAPER_FIGURES, PAPER_TEN_FRAMES, QUOTED_SPEED, TITLES
 from .report import best_classical, noise_label
 

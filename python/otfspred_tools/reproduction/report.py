@@ -8,7 +8,8 @@ from otfspred.paper.samples import CLEAN
 from otfspred.predictors import CLASSICAL
 
 from ..nmse_report import level_text
-from ..nmse_rows import BOUND, Row
+from ..nmse_rows import BOUND
+from ..results import Row
 from ..text_table import markdown
 from .plan import PAPER_FIGURES, QUOTED_SPEED, TITLES
 

@@ -10,7 +10,8 @@ from otfspred.paper.readings import FARTHEST
 from otfspred.paper.samples import FUTURE
 from otfspred.predictors import model_folder
 
-from ..nmse_rows import Row, resampled, with_interval
+from ..nmse_rows import resampled, with_interval
+from ..results import Row
 from .plan import QUOTED_SPEED, Scale
 from .study import Results
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from otfspred.arrays import Complex, Real
+from otfspred.arrays import Complex, Real, energies
 from otfspred.channels import Link
 from otfspred.paper.readings import FARTHEST, Reading
 from otfspred.paper.samples import FUTURE, HISTORY, Samples, estimated
@@ -13,7 +13,7 @@ from otfspred.predictors import PREDICTORS, Predictor
 from otfspred.predictors.fitted import tuned
 from otfspred.predictors.spectral import SpectralPredictor
 from otfspred.ray_bound import RayBound
-from otfspred.scoring import energies, noise_power
+from otfspred.scoring import noise_power
 
 from ..tuning import LADDERS, Settings, descend
 
@@ -28,8 +28,7 @@ def shown(reading: Reading, samples: Samples, seed: int) -> Complex:
 
 def _stated_noise(reading: Reading) -> Complex:
     sampling = reading.sampling()
-    power = noise_power(reading.snr, sampling.taps)
-    return np.tile(power * np.eye(sampling.terms, dtype=complex), (sampling.taps, 1, 1))
+    return sampling.white(noise_power(reading.snr, sampling.taps))
 
 
 def nmse(

@@ -11,7 +11,9 @@ from otfspred.paper.readings import FARTHEST, READINGS, Reading
 from otfspred.paper.samples import FUTURE, Samples
 from otfspred.predictors import CLASSICAL, Predictor, make_predictor, model_folder
 
+from ..executor import Workers
 from ..jobs import map_jobs
+from ..journal import Journal
 from ..nmse_rows import BOUND
 from . import scores
 from .plan import FIGURE_2, QUOTED_SPEED, SWEPT_SCENARIOS, Entry, entries
@@ -104,7 +106,7 @@ def _check_needs(trained: Sequence[Entry]) -> None:
 
 
 def run(
-    space: Workspace, readings: Sequence[str], only: Sequence[str] | None, workers: int | None
+    space: Workspace, readings: Sequence[str], only: Sequence[str] | None, workers: Workers
 ) -> Results:
     """With `only`, just those predictors are trained and scored, and there is no sweep."""
     scale = space.scale
@@ -128,8 +130,8 @@ def run(
     _check_needs(trained)
     space.claim()
 
-    def stage(title: str, work: Callable, jobs: Sequence, workers: int | None = workers) -> dict:
-        done = map_jobs(work, jobs, workers, resumable=False, title=title) if jobs else []
+    def stage(title: str, work: Callable, jobs: Sequence, workers: Workers = workers) -> dict:
+        done = map_jobs(work, jobs, workers, journal=Journal(), title=title)
         return dict(zip(jobs, done, strict=True))
 
     stage("data", space.make_data, [(key, split) for split in SPLITS for key in readings])
@@ -141,5 +143,5 @@ def run(
         scored,
         {entry[:2]: model_folder.configuration(space.model(*entry[:2])) for entry in trained},
         {(cell, name): score for cell, row in swept.items() for name, score in row.items()},
-        stage("latency", partial(_time, space), timed, workers=1),
+        stage("latency", partial(_time, space), timed, Workers(1)),
     )

@@ -72,4 +72,4 @@ class Workspace:
 
             training, validation = (self.samples(entry.reading, split) for split in SPLITS[:2])
             origin = self._origin(entry.reading, "train")
-            train(entry.recipe, training, validation, folder, origin)
+            train(entry.recipe, training, validation, folder, origin).close()

@@ -1,0 +1,103 @@
+"""What each axis of a stored array stands for."""
+
+import re
+from itertools import combinations
+
+#: What a channel's last axis can run over.
+DOMAINS = ("tap", "path", "subcarrier")
+ROLES = {
+    **{name: name for name in ("link", "antenna", "time", *DOMAINS, "complex")},
+    **dict.fromkeys(("speed", "batch", "user", "ue", "drop"), "link"),
+    **dict.fromkeys(("ant", "rx", "tx", "rx_ant", "tx_ant", "polarization"), "antenna"),
+    **dict.fromkeys(("snapshot", "symbol", "time_step"), "time"),
+    **dict.fromkeys(("frequency", "freq"), "subcarrier"),
+    **dict.fromkeys(("reim", "iq"), "complex"),
+    "delay": "tap",
+}
+USAGE = "link, antenna, time, and tap, path or subcarrier, such as --axes link,time,tap"
+
+Shape = tuple[int, ...]
+
+
+def _role(name: str) -> str | None:
+    return ROLES.get(re.sub(r"^num_|s?\d*$", "", name.lower()))
+
+
+def _usual(shape: Shape, ours: bool) -> list[str]:
+    """The names for an array that can hardly be read another way."""
+    long = [size for size in shape if size > 1]
+    if len(shape) == 3 and (ours or (shape[1] == max(shape) and long.count(shape[1]) == 1)):
+        return ["link", "time", "tap"]
+    if len(long) == 1:
+        return ["time"]
+    readings = {
+        2: "time,tap or tap,time or link,time",
+        3: "link,time,tap or link,tap,time or time,tap,link",
+    }.get(len(long), "read in many ways")
+    raise ValueError(f"{list(shape)} may be {readings}: say which with --axes")
+
+
+def _placed(names: list[str], shape: Shape) -> list[str]:
+    """A name for each axis. Those of length 1 need none, if that leaves one reading."""
+    if len(names) > len(shape) and all(_role(name) == "antenna" for name in names[len(shape) :]):
+        return names[: len(shape)]  # MATLAB drops last axes of length 1
+    long = [axis for axis, size in enumerate(shape) if size > 1]
+    readings = {}
+    for axes in combinations(range(len(shape)), len(names)):
+        named = dict(zip(axes, names, strict=True))
+        timed = any(_role(named.get(axis, "")) == "time" for axis in long)
+        if set(long) <= set(axes) and (timed or len(names) == len(shape)):
+            readings[tuple(named[axis] for axis in long)] = named
+    if len(readings) > 1:
+        raise ValueError(
+            f"the axes of {list(shape)} that are longer than 1 may be "
+            f"{' or '.join(map(','.join, readings))}: name all {len(shape)} with --axes"
+        )
+    if not readings:
+        raise ValueError(
+            f"the array's shape {list(shape)} is not [{', '.join(names)}]: "
+            f"name its axes in order with --axes, from {USAGE}"
+        )
+    (named,) = readings.values()
+    return [named.get(axis, "") for axis in range(len(shape))]
+
+
+def roles(shape: Shape, is_complex: bool, axes: str | None, ours: bool) -> list[str]:
+    """Each axis's role. `ours` says that the file follows the format of a channel file."""
+    names = [name for name in re.split(r"[\s,\[\]]+", axes or "") if name]
+    if not is_complex and "complex" not in map(_role, names):
+        if shape[-1:] != (2,):
+            raise ValueError(
+                f"the array {list(shape)} is not complex: name an axis of its real and imaginary "
+                "parts `complex` in --axes, or two arrays as --variable RE,IM"
+            )
+        return [*roles(shape[:-1], True, axes, ours), "complex"]
+    found = []
+    for name, size in zip(_placed(names or _usual(shape, ours), shape), shape, strict=True):
+        if not (role := _role(name)) and size > 1:
+            raise ValueError(f"--axes names an axis of {size} {name!r}: use {USAGE}")
+        if role == "complex" and (is_complex or size != 2):
+            raise ValueError("a `complex` axis must be of length 2, in an array of real numbers")
+        found.append(role or "antenna")
+    once = [role if role not in DOMAINS else "" for role in found]
+    if found.count("time") != 1 or max(once.count(""), once.count("complex")) > 1:
+        raise ValueError(f"--axes needs one time, and at most one of {', '.join(DOMAINS)}")
+    return found
+
+
+def aligned(shape: Shape, full: Shape, path: int) -> Shape:
+    """The `shape` of an array of delays, with 1 for each axis of the channel's that it lacks."""
+    sizes = [size for size in shape if size > 1]
+    found = {
+        tuple(size if axis in axes else 1 for axis, size in enumerate(full))
+        for axes in combinations(range(len(full)), len(sizes))
+        if [full[axis] for axis in axes] == sizes and (path in axes or full[path] == 1)
+    }
+    if len(shape) == len(full) and shape in found:
+        return shape
+    if len(found) != 1:
+        raise ValueError(
+            f"the delays {list(shape)} fit the channel {list(full)} in {len(found)} ways: "
+            "save them with the channel's axes, of length 1 where they do not vary"
+        )
+    return found.pop()

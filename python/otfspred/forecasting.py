@@ -1,0 +1,100 @@
+"""Predicting the samples that follow a recorded channel."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Complex, Real, energies
+from .channels import ChannelFile
+from .channels.bands import as_subcarriers, as_taps
+from .predictors import MAX_LOOKAHEAD, Sampling, Source, fixed_terms, label, make_predictor
+from .predictors.history import MEMORY
+from .scoring import as_frames
+
+#: Predicted numbers of one call, which take 16 bytes each.
+MAX_PREDICTED = 2**28
+#: Taps of all links of a part.
+PART = 2048
+
+
+class Forecast(NamedTuple):
+    h: Complex  #: [link, step, tap]
+    variance: Real  #: of its error
+
+    @classmethod
+    def empty(cls, data: ChannelFile, steps: int) -> "Forecast":
+        if not 1 <= steps <= MAX_LOOKAHEAD:
+            raise ValueError(f"steps must be 1 to {MAX_LOOKAHEAD}, not {steps}")
+        links, _, taps = data.h.shape
+        if links * steps * taps > MAX_PREDICTED:
+            raise ValueError(
+                f"{links:,} links x {steps} steps x {taps} taps are over the limit of "
+                f"{MAX_PREDICTED:,} predicted numbers: lower --steps"
+            )
+        return cls(np.empty((links, steps, taps), np.complex64), np.empty((links, steps, taps)))
+
+    def put(self, first: int, part: "Forecast") -> None:
+        for whole, some in zip(self, part, strict=True):
+            whole[first : first + len(some)] = some
+
+
+class Part(NamedTuple):
+    """The recent samples of a few links, in memory."""
+
+    first: int  #: the first link's index in the file
+    data: ChannelFile
+
+
+def parts(data: ChannelFile) -> Iterator[list[Part]]:
+    """Those of each piece of the file."""
+    first, step = 0, max(PART // data.h.shape[2], 1)
+    for piece in data.pieces(np.s_[-MEMORY:]):
+        starts = range(0, len(piece.h), step)
+        yield [Part(first + at, piece.take(np.s_[at : at + step])) for at in starts]
+        first += len(piece.h)
+
+
+def predict_part(part: Part, predictor: Source, steps: int, snr: float | None) -> Forecast:
+    data = as_taps(part.data)
+    result, taps, terms = Forecast.empty(data, steps), data.h.shape[2], fixed_terms(predictor) or 1
+    frames = -(-steps // terms)
+    model = make_predictor(predictor, Sampling(taps, terms, terms * data.sample_period, frames))
+    for row, (h, variance) in enumerate(zip(*result, strict=True)):
+        link, recent = part.first + row * len(part.data.h) // len(data.h), data.h[row]
+        energy, known = energies(recent)
+        if not known.any():
+            raise ValueError(
+                f"link {link} has only gaps in its last {MEMORY} samples: at every time, "
+                "some tap is NaN or all are zero"
+            )
+        noise = None
+        if snr is not None:
+            noise = model.sampling.white(energy[known].mean() / taps / (1 + 10 ** (snr / 10)))
+        model.reset()
+        doppler = None if data.max_doppler is None else data.max_doppler[row]
+        history = as_frames(recent[len(recent) % terms :].astype(complex), terms)
+        model.catch_up(history, noise, doppler)
+        samples, covariance = zip(*map(model.predict, range(1, frames + 1)), strict=True)
+        h[:] = np.hstack(samples).T[:steps]
+        variance[:] = np.einsum("flqq->fql", covariance).real.clip(0).reshape(-1, taps)[:steps]
+        if not (h.any() or variance.any()):
+            raise ValueError(
+                f"link {link} does not end in enough unbroken samples for {label(predictor)}"
+            )
+    return result if data is part.data else Forecast(*as_subcarriers(*result, part.data.h.shape[2]))
+
+
+def forecast(
+    data: ChannelFile, predictor: Source = "gpt2", steps: int = 32, snr: float | None = None
+) -> Forecast:
+    """The next `steps` samples [link, step, tap], and their error variances.
+
+    Samples that are NaN or all zero are gaps. `snr` (dB) is the channel's power over that of
+    the error in the samples; it is estimated if absent.
+    """
+    result = Forecast.empty(data, steps)
+    for piece in parts(data):
+        for part in piece:
+            result.put(part.first, predict_part(part, predictor, steps, snr))
+    return result

@@ -1,0 +1,125 @@
+"""A user's own predictor class: found by name, and held to the interface."""
+
+import importlib
+import importlib.util
+import re
+import sys
+import traceback
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Complex
+from .base import Prediction, Predictor, Sampling
+from .error_record import ErrorRecord
+from .history import History
+
+NAME = re.compile(r"(.+\.py|[\w.]+):(\w+)")
+#: Frames over which a tap's power is measured.
+RECENT = 16
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    """Turns any error of the user's code into one that says where it arose."""
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [f for f in frames if Path(f.filename).is_file() and f.filename != __file__][1:]
+        where = f" ({theirs[0].filename}, line {theirs[0].lineno})" if theirs else ""
+        raise RuntimeError(f"{name}: {type(error).__name__}: {error}{where}") from error
+
+
+def load_class(name: str) -> object:
+    """From `module:Class`, or `file.py:Class`, which is run and may import its neighbours."""
+    where, _, member = name.rpartition(":")
+    path = Path(where).expanduser().absolute()
+    if path.suffix == ".py" and not path.is_file():
+        raise FileNotFoundError(f"the predictor's file {path} is missing")
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    with _blaming(name):
+        if path.suffix != ".py":
+            return getattr(importlib.import_module(where), member)
+        spec = importlib.util.spec_from_file_location(f"own_predictor_{path.stem}", path)
+        assert spec is not None
+        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        # Cached bytecode would hide an edit made within the second.
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        return getattr(module, member)
+
+
+class Own(Predictor):
+    """Gives it arrays that it may keep, with zeros for a gap, and checks what it predicts."""
+
+    def __init__(self, sampling: Sampling, kind: object) -> None:
+        super().__init__(sampling)
+        self._name = getattr(kind, "__name__", repr(kind))
+        if not (isinstance(kind, type) and issubclass(kind, Predictor)):
+            raise ValueError(f"{self._name} is not a subclass of otfspred.Predictor")
+        with _blaming(self._name):
+            self._inner = kind(sampling)
+        self._history = History(sampling)
+        self.reset()
+
+    def reset(self) -> None:
+        with _blaming(self._name):
+            self._inner.reset()
+        self._history.keep(0)
+        horizon, taps, terms = self.sampling.horizon, self.sampling.taps, self.sampling.terms
+        self._errors, self._doppler = ErrorRecord(horizon, taps, terms), 0.0
+        #: After each recent frame, the newest first: its predictions that had no covariance.
+        self._open: deque[dict[int, Complex]] = deque(maxlen=horizon)
+
+    def observe(
+        self, samples: Complex, covariance: Complex | None = None, max_doppler: float | None = None
+    ) -> None:
+        newest = self._history.append(samples, covariance)
+        for ahead, made in enumerate(self._open, 1):
+            if newest and ahead in made:
+                error = made[ahead] - newest[0]
+                self._errors.add(ahead, error / np.sqrt(self._power().sum()))
+        self._open.appendleft({})
+        self._doppler = self.sampling.normalised(max_doppler) or 0.5
+        samples, stated, _ = (frames[-1].copy() for frames in self._history.latest())
+        with _blaming(self._name):
+            self._inner.observe(samples, None if covariance is None else stated, max_doppler)
+
+    def catch_up(
+        self, frames: Complex, covariance: Complex | None = None, max_doppler: float | None = None
+    ) -> None:
+        """Rehearses on the last frames, in case its errors have to be measured."""
+        for left, samples in enumerate(frames, 1 - len(frames)):
+            self.observe(samples, covariance, max_doppler)
+            for ahead in range(1, self.sampling.horizon + 1):
+                if 0 <= -left - ahead < ErrorRecord.SPAN:
+                    self.predict(ahead)
+
+    def predict(self, ahead: int = 1) -> Prediction:
+        nothing = self.sampling.nothing_known()
+        if not self._history.latest().known.any():
+            return nothing
+        with _blaming(self._name):
+            result = self._inner.predict(ahead)
+            given = result if isinstance(result, tuple) else (result,)
+            arrays = [np.array(part, complex) for part in given if part is not None]
+        shapes, wanted = ([array.shape for array in some] for some in (arrays, nothing))
+        if shapes not in (wanted, wanted[:1]):
+            raise ValueError(
+                f"{self._name}.predict must give samples {wanted[0]}, alone or with their "
+                f"covariance {wanted[1]}, not {' and '.join(map(str, shapes)) or None}"
+            )
+        if not all(np.isfinite(array).all() for array in arrays):
+            raise ValueError(f"{self._name}.predict gave values that are not finite")
+        if len(arrays) == 1:
+            self._open[0][ahead] = arrays[0]
+            arrays.append(self._errors.covariance(ahead, self._power(), self._doppler))
+        return Prediction(*arrays)
+
+    def _power(self) -> np.ndarray:
+        samples, _, known = self._history.latest()
+        return np.mean(np.abs(samples[np.flatnonzero(known)[-RECENT:]]) ** 2, axis=(0, 2))

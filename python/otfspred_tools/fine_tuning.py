@@ -1,0 +1,91 @@
+"""What fine-tuning gained, on the part of a file that it never saw."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from otfspred.channels import ChannelFile, Link
+from otfspred.channels.splits import Split, hold_out
+from otfspred.predictors import CLASSICAL, fixed_terms, make_predictor
+from otfspred.predictors.base import MAX_TERMS
+from otfspred.predictors.fitted import tuned
+
+from .evaluation import Job, Study, evaluate_file, file_jobs, score_link
+from .executor import Workers
+from .jobs import map_jobs
+from .nmse_report import heading, level_text
+from .nmse_rows import paired_gain, with_interval
+from .results import Row
+from .text_table import aligned
+from .tuning import LADDERS, Settings, descend
+
+HELD_OUT = 0.2
+#: Links that are scored, and that the classical predictors are tuned on.
+SCORED, TUNING = 64, 6
+
+
+def _tune(jobs: Sequence[Job], name: str) -> Settings:
+    """For the next frame. Links take the SNRs in turn."""
+
+    def cost(settings: Settings) -> float:
+        total = 0.0
+        for index, job in enumerate(jobs):
+            snr = job.study.snrs[index % len(job.study.snrs)]
+            study = replace(job.study, predictors=(name,), snrs=(snr,), settings={name: settings})
+            total += score_link(replace(job, study=study))[0].nmse[0]
+        return float(10 * np.log10(total))
+
+    return descend(LADDERS[name], tuned(name), cost)
+
+
+class Trial:
+    """Splits a file, and refuses it at once if its held-out part could not be scored."""
+
+    def __init__(self, data: ChannelFile, before: str, seed: int) -> None:
+        study = Study((before,))
+        terms = fixed_terms(before) or min(data.usual_terms(), MAX_TERMS)
+        self.split: Split = hold_out(data, HELD_OUT, study.frames * terms)
+        links = [Link(index=index, seed=seed) for index in range(SCORED)]
+        self._scored = file_jobs(study, self.split.held_out, links)
+        make_predictor(before, self._scored[0].channel()[1])
+        # The end of what is trained on, cut as the held-out part is.
+        source = self.split.training
+        if len(source.h) == source.antennas:
+            source = hold_out(source, 0.5, study.frames * terms).held_out
+        self._tuning = file_jobs(self._scored[0].study, source, links[:TUNING])
+
+    def report(self, after: str, workers: Workers) -> list[Row]:
+        """The rows of an evaluation. The new model's also give its gain on the old one."""
+        found = map_jobs(partial(_tune, self._tuning), list(LADDERS), workers, title="baselines")
+        study = self._scored[0].study
+        study = replace(
+            study,
+            predictors=(*study.predictors, after, *CLASSICAL),
+            settings=dict(zip(LADDERS, found, strict=True)),
+        )
+        rows = evaluate_file([replace(job, study=study) for job in self._scored], workers)
+        for old, new in zip(*(rows[at :: len(study.predictors)] for at in (0, 1)), strict=True):
+            shares = np.array(new["link_shares"])
+            new |= with_interval("improvement", paired_gain(new, old), shares)
+        return [row | {"held_out": self.split.how} for row in rows]
+
+
+def table(rows: Sequence[Row]) -> str:
+    lines = [["SNR dB", "before", "after", "improvement", "best classical", "gain on it"]]
+    for snr in dict.fromkeys(row["snr_db"] for row in rows):
+        old, new, *others = (row for row in rows if row["snr_db"] == snr)
+        (rival,) = (row for row in others if row["predictor"] == new["gain_over"])
+        levels = [level_text(row, "nmse") for row in (old, new)]
+        best = f"{level_text(rival, 'nmse')} {rival['predictor']}"
+        gains = [level_text(new, key, 2) for key in ("improvement", "gain")]
+        lines.append([f"{snr:g}", *levels, gains[0], best, gains[1]])
+    return "\n".join(
+        [
+            f"Held out: {rows[0]['held_out']}. Scored: {heading(rows[0])}",
+            "Next-frame NMSE in dB, with half the width of its 95% interval.",
+            "",
+            *aligned(lines),
+        ]
+    )

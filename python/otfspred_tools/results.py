@@ -1,0 +1,38 @@
+"""Rows of results as JSON and CSV."""
+
+import csv
+import io
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from otfspred.storage import replacing
+
+Row = dict[str, Any]
+
+
+def as_json(rows: Sequence[Row]) -> str:
+    return json.dumps(rows, indent=1, default=str) + "\n"
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, default=str)
+    # A spreadsheet would take such a name for a formula.
+    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if risky else value
+
+
+def as_csv(rows: Sequence[Row]) -> str:
+    """A list or a mapping is JSON within its cell, and what does not apply is empty."""
+    text, keys = io.StringIO(), dict.fromkeys(key for row in rows for key in row)
+    writer = csv.DictWriter(text, list(keys), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({key: _cell(value) for key, value in row.items()} for row in rows)
+    return text.getvalue()
+
+
+def save(rows: Sequence[Row], path: Path) -> None:
+    with replacing(path) as stream:
+        stream.write((as_csv if path.suffix == ".csv" else as_json)(rows).encode())
