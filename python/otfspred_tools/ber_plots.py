@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from .ber_report import heading, pilot_name, receiver_name
 from .ber_study import RECEIVERS
-from .figures import COLUMN, curve_style, saved_figure
+from .figures import COLUMN, curve_style, plain, saved_figure
 from .results import Row
 
 COLOURS = dict(zip(RECEIVERS, ("#d55e00", "#e69f00", "#0072b2", "#555555"), strict=True))
@@ -24,7 +25,7 @@ GOODPUT = "Goodput: whole frames without an error (Mbit/s)"
 
 def _label(row: Row, keys: Sequence[str] = ()) -> str:
     settings = [AXES[key][1].format(row[key]) for key in keys]
-    return ", ".join([receiver_name(row), f"{pilot_name(row)} pilot", *settings])
+    return ", ".join([plain(receiver_name(row)), f"{pilot_name(row)} pilot", *settings])
 
 
 def _points(rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -72,6 +73,7 @@ def _curves(
             goodput.plot(x, [row["goodput_bps"] / 1e6 for row in curve], **style)
             goodput.set(xlabel=name, ylabel=GOODPUT)
     axes.set(yscale="log", xlabel=name, ylabel="Bit error rate, with 95% intervals")
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
     axes.legend(fontsize="small")
 
 

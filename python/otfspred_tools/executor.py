@@ -95,7 +95,7 @@ def _cluster(address: str) -> Iterator[Execute]:
                 indices[future.key] = index
                 running.add(future)
 
-        waiting, running = iter(calls.items()), distributed.as_completed()
+        waiting, running = iter(calls.items()), distributed.as_completed(loop=client.loop)
         indices: dict[str, int] = {}
         submit(IN_FLIGHT)
         for future in running:

@@ -16,8 +16,8 @@ COLUMN, PAGE = 3.5, 7.16
 COLOURS = "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#555555"
 MARKERS = "os^DvPX<>"
 
-#: Names stay text, and publishers refuse the default Type 3 fonts.
-LOOK = {"text.parse_math": False, "axes.grid": True, "grid.alpha": 0.3, "pdf.fonttype": 42}
+#: Publishers refuse the default Type 3 fonts.
+LOOK = {"axes.grid": True, "grid.alpha": 0.3, "pdf.fonttype": 42}
 PAPER = {
     "font.size": 8,
     "font.family": "STIXGeneral",
@@ -27,6 +27,11 @@ PAPER = {
     "grid.linewidth": 0.4,
     "savefig.dpi": 600,
 }
+
+
+def plain(name: str) -> str:
+    """A user's name for something, so that it is not typeset as a formula."""
+    return name.replace("$", r"\$")
 
 
 def curve_style(index: int) -> dict[str, Any]:

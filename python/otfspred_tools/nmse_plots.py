@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from .figures import COLUMN, PAGE, curve_style, saved_figure
+from .figures import COLUMN, PAGE, curve_style, plain, saved_figure
 from .nmse_report import heading
 from .nmse_rows import BOUND
 from .results import Row
@@ -39,6 +39,7 @@ def plot_nmse(rows: Sequence[Row], path: Path, paper: bool = False) -> None:
     alongs = [along for along in LABELS if along == "horizon" or len(values[along]) > 1]
     scenarios = values["scenario"]
     inches = max(2.4 * len(scenarios), 8), 2.8 * len(alongs) + 1
+    gap = "\n" if paper and len(scenarios) > 3 else ", "
     if paper:
         inches = COLUMN if len(scenarios) == 1 else PAGE, 1.9 * len(alongs) + 0.5
     with saved_figure(path, inches, heading(rows[0]), paper) as figure:
@@ -54,12 +55,10 @@ def plot_nmse(rows: Sequence[Row], path: Path, paper: bool = False) -> None:
                     style = {"color": "black", "ls": ":"} if name == BOUND else curve_style(index)
                     _curve(axes, chosen, along, zorder=9 - index / 99, **style)
                 where = [f"{value:g} {UNITS[key]}" for key, value in held.items()]
-                title = [scenario or "file", ", ".join(where)]
-                axes.set_title(
-                    ("\n" if paper and len(scenarios) > 3 else ", ").join(title), fontsize="small"
-                )
+                title = gap.join(filter(None, [scenario, ", ".join(where)]))
+                axes.set_title(title, fontsize="small")
                 axes.set_xlabel(LABELS[along])
             panels[0].set_ylabel("NMSE (dB)" if along == "horizon" else "Next-frame NMSE (dB)")
-        names = values["predictor"]
+        names = list(map(plain, values["predictor"]))
         columns = min(len(names), 4 if inches[0] == COLUMN else 8)
         figure.legend(grid[0, 0].lines, names, loc="outside lower center", ncols=columns)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io
 import yaml
 from gnuradio.grc.core import schema_checker
 from gnuradio.grc.core.platform import Platform
@@ -246,4 +247,21 @@ def test_a_channel_file_is_replayed(canvas, tmp_path):
     canvas.build()
     path.unlink()
     with pytest.raises(FileNotFoundError):
+        canvas.build()
+
+
+def test_a_channel_file_takes_its_layout_from_the_block(canvas, tmp_path):
+    scipy.io.savemat(path := tmp_path / "a.mat", {"H": np.ones((64, 30), complex), "G": [1j]})
+    layout = {"variable": "H", "axes": "subcarrier,time", "sample_period": 1e-4, "spacing": 15e3}
+    canvas.add("fading_channel", source="file", file=path, max_doppler=10, **layout)
+    assert canvas.build().block.name() == "fading_channel"
+
+
+@pytest.mark.parametrize("name", ["csi_predictor", "receiver"])
+def test_a_users_class_is_built(canvas, name):
+    path = Path(__file__).parents[1] / "own_predictors.py"
+    block = canvas.add(name, predictor="own", own_file=path, own_class="Latest")
+    canvas.build()
+    block.params["own_class"].set_value("Absent")
+    with pytest.raises(RuntimeError, match="no attribute 'Absent'"):
         canvas.build()

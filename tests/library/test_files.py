@@ -1,12 +1,52 @@
-import pickle
+"""Channel files as people save them. hdf5storage writes MATLAB's v7.3 independently of us."""
 
+import pickle
+import tracemalloc
+
+import h5py
+import hdf5storage
 import numpy as np
 import pytest
+import scipy.io
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from otfspred import Frame
-from otfspred.channels import ChannelFile, Link
+from otfspred import ChannelFile, forecast
+from otfspred.channels import containers, files, stored
 from otfspred.storage import replacing
 from reference import gaussian
+
+
+def save_hdf5(path, arrays, **options):
+    with h5py.File(path, "w") as file:
+        for name, array in arrays.items():
+            file.create_dataset(name, data=array, **(options if np.ndim(array) else {}))
+
+
+def save_octave(path, arrays):
+    with h5py.File(path, "w") as file:
+        for name, array in arrays.items():
+            group, array = file.create_group(name), np.array(array).T.copy()
+            group.attrs["OCTAVE_NEW_FORMAT"], group["type"] = 1, np.bytes_("matrix")
+            pair = [("real", array.real.dtype), ("imag", array.real.dtype)]
+            group["value"] = array.view(pair) if np.iscomplexobj(array) else array
+
+
+def save_v73(path, arrays):
+    hdf5storage.savemat(str(path), arrays, store_python_metadata=False, truncate_existing=True)
+
+
+WRITERS = {
+    "plain.npz": lambda path, arrays: np.savez(path, **arrays),
+    "packed.npz": lambda path, arrays: np.savez_compressed(path, **arrays),
+    "bare.npy": lambda path, arrays: np.save(path, next(iter(arrays.values()))),
+    "v5.mat": scipy.io.savemat,
+    "v7.mat": lambda path, arrays: scipy.io.savemat(path, arrays, do_compression=True),
+    "v73.mat": save_v73,
+    "plain.h5": save_hdf5,
+    "chunked.hdf5": lambda path, arrays: save_hdf5(path, arrays, compression="gzip"),
+    "octave.h5": save_octave,
+}
 
 
 @pytest.fixture
@@ -14,66 +54,190 @@ def h(rng):
     return gaussian(rng, 2, 30, 3).astype(np.complex64)
 
 
-def test_what_is_written_is_read(h, tmp_path):
-    ChannelFile(h, 1e-4, np.array([10.0, 20.0])).write(tmp_path / "a.npz")
-    data = ChannelFile.read(tmp_path / "a.npz")
-    np.testing.assert_array_equal(data.h, h)
-    assert (data.sample_period, list(data.max_doppler)) == (1e-4, [10, 20])
+@pytest.fixture
+def saved(tmp_path):
+    def save(name, **arrays):
+        WRITERS[name](tmp_path / name, arrays)
+        return tmp_path / name
+
+    return save
 
 
-def test_other_layouts_give_the_same_numbers(h, tmp_path):
-    np.save(tmp_path / "a.npy", np.asfortranarray(h.transpose(2, 0, 1).astype(complex)))
-    data = ChannelFile.read(tmp_path / "a.npy", axes="tap,link,time", sample_period=1e-4)
+@pytest.mark.parametrize("name", ["a.npz", "a.mat"])
+def test_what_is_written_is_read(name, rng, tmp_path):
+    h, delays = gaussian(rng, 6, 2, 3), rng.random((6, 2, 3))
+    written = ChannelFile(h, 1e-4, np.arange(6.0), "café", np.ones(6), 3, "path", 2.0, delays)
+    written.write(tmp_path / name)
+    np.testing.assert_equal(vars(ChannelFile.read(tmp_path / name)), vars(written))
+
+
+@settings(max_examples=150)
+@given(st.data())
+def test_any_layout_in_any_format_gives_the_same_numbers(tmp_path_factory, data):
+    def draw(*choices):
+        return data.draw(st.sampled_from(choices))
+
+    sizes = {name: draw(2, 3, 5) for name in ("link", "antenna", "time", "tap")}
+    h = gaussian(np.random.default_rng(0), *sizes.values()).astype(np.complex64)
+    names = data.draw(st.permutations([*sizes, *["none"] * draw(0, 1, 3)]))
+    present = [name for name in names if name != "none"]
+    array = h.transpose([list(sizes).index(name) for name in present])
+    array = array.reshape([sizes.get(name, 1) for name in names]).astype(draw("c8", "c16"))
+    names = draw(names, present)
+    if parts := draw(None, "last", "named", "first"):
+        array = np.stack([array.real, array.imag], 0 if parts == "first" else -1)
+        names = {"last": names, "named": [*names, "complex"], "first": ["complex", *names]}[parts]
+    path = tmp_path_factory.mktemp("layout") / draw(*WRITERS)
+    WRITERS[path.name](path, {"H": np.array(array, order=draw("C", "F"))})
+
+    expected = h.reshape(-1, *h.shape[2:])
+    links = data.draw(st.lists(st.integers(0, len(expected) - 1), max_size=8))
+    times = slice(draw(None, 1, -1), draw(None, 2))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stored, "SLAB", draw(1, 7, 40, 10**6))
+        patch.setattr(containers, "MAPPED", draw(0, 10**9))
+        opened = ChannelFile.open(path, axes=",".join(names), sample_period=1)
+        assert (opened.h.shape, opened.antennas) == (expected.shape, sizes["antenna"])
+        np.testing.assert_array_equal(opened.h[:], expected)
+        np.testing.assert_array_equal(opened.h[np.array(links, int), times], expected[links, times])
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@settings(max_examples=12)
+@given(share=st.floats(0, 0.98))
+def test_a_file_cut_short_is_refused(tmp_path_factory, name, share):
+    path = tmp_path_factory.mktemp("cut") / name
+    WRITERS[name](path, {"h": gaussian(np.random.default_rng(0), 2, 30, 3)})
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(ValueError, match=r"not a whole|no numbers"):
+        ChannelFile.read(path, sample_period=1)
+
+
+@pytest.mark.parametrize("name", [name for name in WRITERS if name != "bare.npy"])
+def test_the_file_may_state_its_own_period_and_doppler(name, h, saved):
+    data = ChannelFile.read(saved(name, h=h, sample_period=1e-4, max_doppler=np.array([5, 7])))
     np.testing.assert_array_equal(data.h, h)
-    np.savez_compressed(tmp_path / "b.npz", csi=h[0], sample_period=[[1e-4]], max_doppler=5)
-    np.testing.assert_array_equal(ChannelFile.read(tmp_path / "b.npz", axes="time,tap").h, h[:1])
+    assert (data.sample_period, list(data.max_doppler)) == (1e-4, [5, 7])
+
+
+def test_llm4cps_layout_keeps_a_links_antennas_together(rng, saved):
+    h = gaussian(rng, 3, 2, 16, 6, 2, 2, 2)
+    path = saved("v73.mat", H_U_his=h, max_doppler=np.array([10.0, 20, 30]))
+    axes = "speed,link,time,subcarrier,antenna,antenna,antenna"
+    data = ChannelFile.read(path, axes=axes, sample_period=5e-4)
+    assert (data.h.shape, data.antennas, data.domain) == ((48, 16, 6), 8, "subcarrier")
+    np.testing.assert_array_equal(data.h[8 * 3 + 5], h[1, 1, :, :, 1, 0, 1])
+    assert list(data.max_doppler[data.spread(3)]) == [10, 20, 30]
+    assert list(data.spread(100) // 8) == list(range(6))
+
+
+@pytest.mark.parametrize("name", ["v5.mat", "v73.mat"])
+def test_structs_and_cells_are_looked_into(name, h, saved):
+    data = ChannelFile.read(saved(name, run={"csi": h, "sample_period": 0.5, "origin": "a car"}))
+    np.testing.assert_array_equal(data.h, h)
+    assert (data.sample_period, data.origin) == (0.5, "a car")
+    cells = np.empty(12, object)
+    cells[:] = [index * h[0] for index in range(12)]
+    data = ChannelFile.read(saved(name, H=cells), axes="link,time,tap", sample_period=1)
+    np.testing.assert_array_equal(data.h, list(cells))
+
+
+def test_quadrigas_numbered_channels_are_links(rng, saved):
+    gains = {number: gaussian(rng, 1, 1, paths, 9) for number, paths in ((10, 3), (2, 5))}
+    arrays = {f"channel_{number}_Coeffs": array for number, array in gains.items()}
+    arrays |= {f"channel_{number}_Delays": array.real[0, 0] for number, array in gains.items()}
+    layout = {"variable": "channel_*_Coeffs", "delays": "channel_*_Delays", "axes": "path,time"}
+    data = ChannelFile.read(saved("v7.mat", **arrays), sample_period=1, **layout)
+    expected = np.array([gains[2][0, 0].T, np.pad(gains[10][0, 0].T, ((0, 0), (0, 2)))])
+    np.testing.assert_array_equal(data.h, expected)
+    np.testing.assert_array_equal(data.delays, expected.real)
+
+
+def test_hdf5_groups_attributes_and_separate_parts(h, saved):
+    path = saved("plain.h5", **{"run/re": h.real, "run/im": h.imag})
+    with h5py.File(path, "a") as file:
+        file.attrs["sample_period"], file["run"].attrs["max_doppler"] = 0.25, 3
+        file["elsewhere"] = h5py.ExternalLink("absent.h5", "/")
+    data = ChannelFile.read(path, variable="/run/re,/run/im")
+    np.testing.assert_array_equal(data.h, h)
+    assert (data.sample_period, data.max_doppler[1]) == (0.25, 3)
+
+
+@pytest.mark.parametrize("name", ["huge.npy", "huge.h5"])
+def test_a_file_larger_than_memory_is_read_in_pieces(name, tmp_path, monkeypatch):
+    """Both are sparse on disk, and hold 100 GB."""
+    shape, tone = (3, 2**30, 4), np.exp(0.3j * np.arange(520))[:, None]
+    if name.endswith(".npy"):
+        np.lib.format.open_memmap(tmp_path / name, "w+", np.complex64, shape)[:, -512:] = tone[:512]
+    else:
+        with h5py.File(tmp_path / name, "w") as file:
+            file.create_dataset("h", shape, np.complex64, chunks=(3, 512, 4))[:, -512:] = tone[:512]
+    monkeypatch.setattr(files, "PIECE", 2**17)
+    tracemalloc.start()
+    predicted, _ = forecast(ChannelFile.open(tmp_path / name, sample_period=1), "wiener", 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_allclose(predicted, tone[512, 0], atol=0.05)
+    assert peak < 1e8
 
 
 @pytest.mark.parametrize(
-    ("arrays", "message"),
+    ("arrays", "layout", "message"),
     [
-        (lambda h: {"a": h, "b": h, "sample_period": 1}, r"--variable.*a \[2, 30, 3\], b"),
-        (lambda h: {"h": h[0], "sample_period": 1}, "--axes"),
-        (lambda h: {"h": h}, "sample_period"),
-        (lambda h: {"h": h, "sample_period": -1}, "sample_period"),
-        (lambda h: {"h": h, "sample_period": 1, "max_doppler": np.nan}, "max_doppler"),
-        (lambda h: {"h": h.real, "sample_period": 1}, "complex"),
-        (lambda h: {"h": h, "sample_period": 1, "format_version": 2}, "newer release"),
-        (lambda h: {"h": h, "sample_period": 1, "format_version": "1.0"}, "format_version"),
-        (lambda h: {"h": np.array([{}]), "sample_period": 1}, "pickles"),
+        (lambda h: {"a": h, "b": h}, {}, r"--variable.*a \[2, 30, 3\], b \[2, 30, 3\]"),
+        (lambda h: {f"h{i}": h for i in range(9)}, {}, r"'h\*' \(9 such as h0"),
+        (lambda h: {"h": h}, {"variable": "g"}, r"holds: h \[2, 30, 3\]"),
+        (lambda h: {"h": h[0]}, {}, "time,tap or tap,time"),
+        (lambda h: {"H": h.transpose(0, 2, 1)}, {}, "link,tap,time.*--axes"),
+        (lambda h: {"H": h.transpose(1, 2, 0)}, {}, "time,tap,link.*--axes"),
+        (lambda h: {"h": h[None, :, :, None, :1]}, {"axes": "link,time,tap"}, "name all 5"),
+        (lambda h: {"h": h}, {"axes": "time,tap"}, r"is not \[time, tap\]"),
+        (lambda h: {"h": h}, {"axes": "link,time,tpa"}, "axis of 3 'tpa'"),
+        (lambda h: {"h": h}, {"axes": "tap,time,path"}, "at most one of"),
+        (lambda h: {"h": h}, {"axes": "complex,time,tap"}, "real numbers"),
+        (lambda h: {"h": h.real}, {}, "not complex"),
+        (lambda h: {"h": h[:0]}, {}, "empty"),
+        (lambda h: {"h": np.ones((1, 2, 2000), "c8")}, {}, "2,000 taps.*limits"),
+        (lambda h: {"a1": h, "a2": h[:, 1:]}, {"variable": "a*"}, "differ in time"),
+        (lambda h: {"h": h, "tau": np.ones(3)}, {"delays": "tau"}, "axis named path"),
+        (lambda h: {"h": h, "d": np.ones(4)}, {"delays": "d", "axes": "link,time,path"}, "0 ways"),
+        (lambda h: {"h": h}, {"sample_period": -1}, "sample_period"),
+        (lambda h: {"h": h}, {"sample_period": 0}, "sample_period"),
+        (lambda h: {"h": h, "max_doppler": np.nan}, {}, "max_doppler"),
+        (lambda h: {"h": h, "max_doppler": np.ones(5)}, {}, "5 values, not 1 or 2"),
+        (lambda h: {"h": h, "format_version": 2}, {}, "newer release"),
+        (lambda h: {"h": h, "format_version": "1.0"}, {}, "format_version"),
+        (lambda h: {"h": np.array([{}])}, {}, "pickles"),
     ],
 )
-def test_an_unclear_file_gets_a_message(arrays, message, h, tmp_path):
-    np.savez(tmp_path / "a.npz", **arrays(h))
+def test_an_unclear_file_gets_a_message(arrays, layout, message, h, saved):
     with pytest.raises(ValueError, match=message):
-        ChannelFile.read(tmp_path / "a.npz")
+        ChannelFile.read(saved("plain.npz", sample_period=1, **arrays(h)), **layout)
 
 
-def test_a_pickled_note_is_passed_over(h, tmp_path):
-    np.savez(tmp_path / "a.npz", h=h, sample_period=1, note={"by": "a simulator"})
-    np.testing.assert_array_equal(ChannelFile.read(tmp_path / "a.npz").h, h)
+def test_a_missing_period_is_asked_for(h, saved):
+    with pytest.raises(ValueError, match="--sample-period"):
+        ChannelFile.read(saved("v5.mat", h=h))
 
 
-def test_axes_are_not_guessed(h, tmp_path):
-    np.save(tmp_path / "a.npy", h.transpose(0, 2, 1))
-    with pytest.raises(ValueError, match="say which with --axes"):
-        ChannelFile.read(tmp_path / "a.npy", sample_period=1)
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return open, (str(self.path), "w")
 
 
-def test_a_replay_finds_the_doppler_or_refuses():
-    frame = Frame()
-    h = Link("jakes").rays(frame).render(frame, 500, 200)[None]
-    assert ChannelFile(h, frame.period / 8).check_replay(0, frame) == pytest.approx(1390, rel=0.08)
-    with pytest.raises(ValueError, match="too coarsely sampled"):
-        ChannelFile(h[:, ::4], frame.period / 2).check_replay(0, frame)
-
-
-def test_a_pickle_or_a_cut_file_is_refused(h, tmp_path):
-    ChannelFile(h, 1e-4).write(path := tmp_path / "a.npz")
-    for content in (path.read_bytes()[:-200], pickle.dumps(h), b""):
-        path.write_bytes(content)
-        with pytest.raises(ValueError, match="not a whole"):
+def test_nothing_is_unpickled(h, saved, tmp_path):
+    trap = Trap(tmp_path / "sprung")
+    data = ChannelFile.read(saved("plain.npz", h=h, sample_period=1, note=np.array([trap])))
+    np.testing.assert_array_equal(data.h, h)
+    for name in ("a.npy", "a.npz", "a.mat", "a.pkl"):
+        (tmp_path / name).write_bytes(pickle.dumps(trap))
+    for path in (*tmp_path.glob("a.*"), saved("bare.npy", h=np.array([trap]))):
+        with pytest.raises(ValueError, match="pickles are never loaded"):
             ChannelFile.read(path)
+    assert not trap.path.exists()
 
 
 def test_an_interrupted_write_leaves_the_earlier_file(tmp_path):

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from otfspred import Frame
+from otfspred import Frame, forecast
 from otfspred.channels import ChannelFile, Link
-from otfspred.forecast import forecast
 from reference import decibels, gaussian
 
 FRAME = Frame()

@@ -8,9 +8,8 @@ import pytest
 import safetensors.torch
 from huggingface_hub import hf_hub_download
 
-from otfspred import Frame, doppler_shift, scoring
+from otfspred import Frame, doppler_shift, forecast, scoring
 from otfspred.channels import ChannelFile, Link
-from otfspred.forecast import forecast
 from otfspred.paper import language_model
 from otfspred.paper.readings import READINGS
 from otfspred.predictors import make_predictor

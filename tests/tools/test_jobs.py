@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from otfspred_tools.executor import Workers
 from otfspred_tools.jobs import map_jobs
 
 
@@ -17,7 +18,7 @@ def sweep(tmp_path, monkeypatch):
     jobs.append(["sh", "-c", "echo c >> log; test -e mended"])
 
     def run():
-        return map_jobs(subprocess.check_call, jobs, 1, [data])
+        return map_jobs(subprocess.check_call, jobs, Workers(1), [data])
 
     with pytest.raises(subprocess.CalledProcessError):
         run()
@@ -42,5 +43,5 @@ def test_results_do_not_outlive_their_input(sweep, tmp_path):
 
 def test_a_sweep_runs_where_no_journal_can_be_written(monkeypatch, caplog):
     monkeypatch.setenv("XDG_CACHE_HOME", os.devnull)
-    assert map_jobs(abs, [-1, 2, -3], 2) == [1, 2, 3]
+    assert map_jobs(abs, [-1, 2, -3], Workers(2)) == [1, 2, 3]
     assert "could not be resumed" in caplog.text

@@ -29,6 +29,9 @@ class ErrorRecord:
         """For taps of that `power`, and a maximum Doppler in cycles per sample."""
         shape = scipy.linalg.toeplitz(jakes(doppler, self._seen.shape[2]))
         guess = power[:, None, None] * (shape + 1e-3 * np.eye(len(shape))) + 0j
-        if ahead > len(self._seen):
+        if ahead > len(self._seen) or not self._count[ahead - 1]:
             return guess
-        return power.sum() * self._seen[ahead - 1] + self._unseen[ahead - 1] * guess
+        seen, unseen = self._seen[ahead - 1], self._unseen[ahead - 1]
+        # The first errors give the level, while the guess still fills in their shape.
+        level = np.einsum("lii->", seen).real / len(shape) / (1 - unseen)
+        return power.sum() * seen + unseen * level * guess

@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import re
 import sys
+import sysconfig
 import traceback
 from collections import deque
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from .error_record import ErrorRecord
 from .history import History
 
 NAME = re.compile(r"(.+\.py|[\w.]+):(\w+)")
+NOT_THEIRS = "<", str(Path(__file__).parent), *map(sysconfig.get_path, ("stdlib", "platlib"))
 #: Frames over which a tap's power is measured.
 RECENT = 16
 
@@ -29,8 +31,8 @@ def _blaming(name: str) -> Iterator[None]:
         yield
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [f for f in frames if Path(f.filename).is_file() and f.filename != __file__][1:]
-        where = f" ({theirs[0].filename}, line {theirs[0].lineno})" if theirs else ""
+        theirs = [frame for frame in frames if not frame.filename.startswith(NOT_THEIRS)]
+        where = f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
         raise RuntimeError(f"{name}: {type(error).__name__}: {error}{where}") from error
 
 
