@@ -17,7 +17,18 @@ include(GNUInstallDirs)
 
 # GNU Radio first: its package looks for the Python that it was built against.
 if(OTFSPRED_BLOCKS)
-    find_package(Gnuradio 3.10 REQUIRED COMPONENTS blocks fec)
+    find_package(Gnuradio 3.10 COMPONENTS blocks fec)
+    # Leaving the blocks out unasked would hide a forgotten package until GRC shows nothing.
+    if(NOT Gnuradio_FOUND)
+        message(FATAL_ERROR
+                "GNU Radio 3.10 and its headers were not found. Install them (Debian: "
+                "gnuradio-dev), or activate their conda environment. For the library alone:\n"
+                "  OTFSPRED_BLOCKS=OFF pip install .\n  cmake -DOTFSPRED_BLOCKS=OFF")
+    endif()
+    # The first Python on the path may be pyenv's or another that cannot import GNU Radio.
+    if(NOT Python_EXECUTABLE AND EXISTS "${PYTHON_EXECUTABLE}")
+        set(Python_EXECUTABLE ${PYTHON_EXECUTABLE})
+    endif()
 endif()
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 REQUIRED)
@@ -29,6 +40,7 @@ find_library(FFTW3_LIBRARY fftw3 REQUIRED)
 
 add_subdirectory(lib)
 add_subdirectory(python)
+include(cmake/requirements.cmake)
 
 if(OTFSPRED_IN_PLACE)
     add_executable(probe tests/probe.cc)
