@@ -1,11 +1,12 @@
 """Compare the receivers on 16-QAM at 500 km/h, in a table and a plot."""
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
+from .. import layout
 from ..options import picture
 
 EXAMPLE = "link_500kmh"
@@ -19,15 +20,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _run_gui() -> None:
-    checkout = Path(__file__).parents[3] / "examples"
-    installed = [base / "share/gnuradio/examples/otfspred" for base in Path(__file__).parents]
-    found = [folder for folder in (checkout, *installed) if (folder / f"{EXAMPLE}.grc").exists()]
-    if not found:
-        raise FileNotFoundError(f"{EXAMPLE}.grc is not installed")
+    examples, descriptions = layout.examples(), layout.block_descriptions()
+    if not (examples and descriptions):
+        raise FileNotFoundError(f"{EXAMPLE}.grc and its blocks are not installed")
+    # A distribution's grcc would see neither a venv's packages nor its block descriptions.
+    grcc = [sys.executable, "-c", "from gnuradio.grc.compiler import main; main()"]
+    paths = f"{os.environ.get('GRC_BLOCKS_PATH', '')}{os.pathsep}{descriptions}"
+    environment = {**os.environ, "GRC_BLOCKS_PATH": paths}
     with tempfile.TemporaryDirectory() as folder:
-        compile_it = ["grcc", "-o", folder, str(found[0] / f"{EXAMPLE}.grc")]
+        compile_it = [*grcc, "-o", folder, str(examples / f"{EXAMPLE}.grc")]
         for command in (compile_it, [sys.executable, f"{folder}/{EXAMPLE}.py"]):
-            if status := subprocess.run(command, stdout=sys.stderr).returncode:
+            if status := subprocess.run(command, env=environment, stdout=sys.stderr).returncode:
                 raise RuntimeError(f"{EXAMPLE}.grc failed with status {status}")
 
 
