@@ -11,6 +11,7 @@ from .commands import (
     ber,
     dataset,
     demo,
+    doctor,
     evaluate,
     predict,
     receive,
@@ -37,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         train,
         reproduce,
         bench,
+        doctor,
     ):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
