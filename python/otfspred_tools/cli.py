@@ -13,6 +13,7 @@ from .commands import (
     ber,
     dataset,
     demo,
+    doctor,
     evaluate,
     predict,
     receive,
@@ -49,6 +50,7 @@ def _parser() -> argparse.ArgumentParser:
         train,
         reproduce,
         bench,
+        doctor,
     ):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
