@@ -34,7 +34,8 @@ from .tuning import Settings
 SCENARIOS = (*tr38901.SCENARIOS, *hst.TRACKS)
 SPEEDS, SNRS = (100.0, 300.0, 500.0), (15.0, 25.0)
 FRAME = Frame()
-WARM_UP = 32
+#: The most frames that are not scored by default, and the fewest samples if the link allows.
+WARM_UP, LEAST_HISTORY = 32, 16
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,15 @@ class Study:
     horizon: int = scoring.SPAN
     doppler_tag: float = 1.0  #: over the true maximum Doppler; 0 is no tag
     terms: int | None = None  #: samples of a file that make a frame
-    unscored: int | None = None  #: frames; by default a third, up to WARM_UP
+    unscored: int | None = None  #: frames; by default a third
     #: Of classical predictors, in place of those that were tuned for the scenario.
     settings: Mapping[str, Settings] = field(default_factory=dict)
 
     @property
     def warm_up(self) -> int:
-        return self.unscored or min(WARM_UP, self.frames // 3)
+        least = -(-LEAST_HISTORY // (self.terms or FRAME.doppler_terms))
+        usual = max(min(WARM_UP, self.frames // 3), min(least, self.frames - self.horizon))
+        return self.unscored or usual
 
     def check(self) -> None:
         if self.warm_up < 1 or self.frames - self.warm_up < self.horizon:
@@ -184,7 +187,7 @@ def file_jobs(study: Study, data: ChannelFile, links: Sequence[Link]) -> list[Jo
     if BOUND in study.predictors:
         raise ValueError(f"the {BOUND} needs a scenario's rays, which a channel file does not hold")
     samples = data.h.shape[1]
-    usual = max(min(data.usual_terms(), MAX_TERMS, samples // (2 * study.horizon)), 1)
+    usual = max(min(data.usual_terms(), MAX_TERMS, (samples - LEAST_HISTORY) // study.horizon), 1)
     terms = study.terms or next(filter(None, map(fixed_terms, study.predictors)), usual)
     study = replace(study, terms=terms, frames=min(study.frames, samples // terms))
     study.check()

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from otfspred.channels import ChannelFile, Link
-from otfspred.channels.splits import Split, hold_out
+from otfspred.channels.splits import cut, hold_out
 from otfspred.predictors import CLASSICAL, fixed_terms, make_predictor
 from otfspred.predictors.base import MAX_TERMS
 from otfspred.predictors.fitted import tuned
@@ -46,15 +46,12 @@ class Trial:
     def __init__(self, data: ChannelFile, before: str, seed: int) -> None:
         study = Study((before,))
         terms = fixed_terms(before) or min(data.usual_terms(), MAX_TERMS)
-        self.split: Split = hold_out(data, HELD_OUT, study.frames * terms)
+        self.split = hold_out(data, HELD_OUT)
+        training, held_out = (cut(part, study.frames * terms) for part in self.split[:2])
         links = [Link(index=index, seed=seed) for index in range(SCORED)]
-        self._scored = file_jobs(study, self.split.held_out, links)
+        self._scored = file_jobs(study, held_out, links)
+        self._tuning = file_jobs(self._scored[0].study, training, links[:TUNING])
         make_predictor(before, self._scored[0].channel()[1])
-        # The end of what is trained on, cut as the held-out part is.
-        source = self.split.training
-        if len(source.h) == source.antennas:
-            source = hold_out(source, 0.5, study.frames * terms).held_out
-        self._tuning = file_jobs(self._scored[0].study, source, links[:TUNING])
 
     def report(self, after: str, workers: Workers) -> list[Row]:
         """The rows of an evaluation. The new model's also give its gain on the old one."""

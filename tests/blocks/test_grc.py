@@ -1,5 +1,6 @@
 """The block descriptions, as GNU Radio Companion loads, checks and generates them."""
 
+import re
 import runpy
 from pathlib import Path
 
@@ -70,7 +71,7 @@ def choices(name):
     yield {}
     for parameter in yaml.safe_load(FILES[name].read_text())["parameters"]:
         for option in parameter.get("options", []):
-            if option not in (parameter["default"], "file", "folder"):
+            if option not in (parameter["default"], "file", "folder", "own"):
                 yield {parameter["id"]: option}
 
 
@@ -102,7 +103,7 @@ def test_menus_offer_what_the_library_has(canvas):
     assert set(canvas.add("fading_channel", "a").params["scenario"].options) == set(SCENARIOS)
     for name in ("csi_predictor", "receiver"):
         block = canvas.add(name, name)
-        assert set(block.params["predictor"].options) == {*PREDICTORS, "folder"}
+        assert set(block.params["predictor"].options) == {*PREDICTORS, "folder", "own"}
         assert "no language pretraining" in block.documentation[""]
 
 
@@ -265,3 +266,35 @@ def test_a_users_class_is_built(canvas, name):
     block.params["own_class"].set_value("Absent")
     with pytest.raises(RuntimeError, match="no attribute 'Absent'"):
         canvas.build()
+
+
+def first_flowgraph(canvas):
+    """Follows the manual's table, by the labels that a user sees."""
+    page = (GRC.parent / "docs" / "first-flowgraph.md").read_text()
+    keys = {kind.label: key for key, kind in canvas.platform.block_classes.items()}
+    made = {}
+    for label, settings, sources in re.findall(r"^\| (.+?) \| (.+`) \|(.*)\|$", page, re.M):
+        made[label] = block = canvas.add(keys[label], f"block_{len(made)}")
+        by_label = {parameter.name.lower(): key for key, parameter in block.params.items()}
+        for name, value in re.findall(r"(\w[\w ]*): `(.+?)`", settings):
+            canvas.set(block, **{by_label[name.lower()]: value})
+        for sink, source in zip(
+            block.active_sinks, filter(None, sources.strip().split(", ")), strict=True
+        ):
+            name, _, port = source.partition("'s ")
+            (output,) = [out for out in made[name].sources if f"`{out.name}`" == port or not port][
+                :1
+            ]
+            canvas.graph.connect(output, sink)
+    canvas.set(canvas.graph.options_block, run_options="run")
+    return made
+
+
+def test_the_first_flowgraph_of_the_manual_runs(canvas, monkeypatch, capsys):
+    monkeypatch.setattr("atexit.register", lambda function: function)
+    assert len(first_flowgraph(canvas)) == 7
+    graph = canvas.build()
+    graph.run()
+    graph.block_6.report()
+    errors, bits = map(int, re.search(r"(\d+) errors in (\d+)", capsys.readouterr().out).groups())
+    assert bits == 200 * 3456 and errors < 1e-3 * bits

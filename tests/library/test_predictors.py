@@ -105,6 +105,14 @@ def test_gaps_short_and_long_are_survived(name, rng):
             assert decibels(results[part] - frames[1:][part], frames[1:][part]) < -12
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_blind_start_is_not_taken_for_steps_in_gain(seed):
+    h = Link().rays(FRAME).render(FRAME, 40, 16, (5e-4, 1))
+    frames = scoring.at_unit_power(scoring.as_frames(np.pad(h, ((0, 0), (0, 38))), 1))
+    predictor, rng = make_predictor("gpt2", Sampling(48, 1, 5e-4, 4)), np.random.default_rng(seed)
+    assert scoring.score(predictor, frames, 40, None, rng, warm_up=12).nmse[0] < 1e-3
+
+
 @pytest.mark.parametrize("gain", [0.01, 0.5j, 3, 1000])
 def test_a_gain_step_costs_nothing_afterwards(gain, rng):
     frames = frames_of("rma-los", 50, rng)

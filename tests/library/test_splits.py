@@ -12,7 +12,7 @@ def numbered(links, samples, antennas=1):
 
 
 def test_no_antenna_of_a_held_out_link_is_trained_on():
-    training, held, how = splits.hold_out(numbered(11, 40, antennas=3), 0.2, 8)
+    training, held, how = splits.hold_out(numbered(11, 40, antennas=3), 0.2)
     training, spread = splits.piece(training, 0), held.sample(99, 40)
     assert list(spread.h[:, 0, 0].real) == list(spread.max_doppler) == [0, 5, 10]
     assert sorted(training.h[:, 0, 0].real) == sorted(3 * [1, 2, 3, 4, 6, 7, 8, 9])
@@ -20,9 +20,9 @@ def test_no_antenna_of_a_held_out_link_is_trained_on():
 
 
 def test_one_recording_is_split_in_time_with_a_gap():
-    training, held, _ = splits.hold_out(numbered(1, 1000, antennas=2), 0.2, 50)
+    training, held, _ = splits.hold_out(numbered(1, 1000, antennas=2), 0.2)
     assert splits.piece(training, 0).h.imag.tolist() == 2 * [[[t] for t in range(700)]]
-    assert held.sample(99, 99).h.imag.ravel().tolist() == list(range(800, 1000))
+    assert splits.cut(held, 50).sample(9, 50).h.imag.ravel().tolist() == list(range(800, 1000))
 
 
 @pytest.mark.parametrize(("links", "samples"), [(40, 100), (1, 4000)])

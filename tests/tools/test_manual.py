@@ -1,21 +1,53 @@
+"""Each page's Python, and its commands marked `sh quick`, run in order in an empty folder."""
+
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+import scipy.io
+
+from otfspred.training import dataset
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SHELL = f"""set -e
+otfspred() {{ "{sys.executable}" -m otfspred_tools "$@"; }}
+python() {{ "{sys.executable}" "$@"; }}
+"""
 
 
-@pytest.mark.parametrize("page", ["blocks.md", "other-receivers.md", "predictor.md", "radio.md"])
-def test_the_python_in_the_manual_runs(page):
-    snippets = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
-    assert snippets
-    for snippet in snippets:
-        exec(snippet, {})
+def snippets(page):
+    return re.findall(r"```(python|sh quick)\n(.*?)```", page.read_text(), re.S)
+
+
+@pytest.mark.parametrize("page", list(filter(snippets, PAGES)), ids=lambda page: page.name)
+def test_the_manual_runs(page, tmp_path):
+    data = dataset.generate(3, 1, "test", ["hst-sfn"]).take(slice(None), slice(240))
+    data.write(tmp_path / "measured.npz")
+    scipy.io.savemat(tmp_path / "measured.mat", {"H": data.h})
+    (tmp_path / "photo.jpg").write_bytes(bytes(range(256)) * 20)
+    (tmp_path / "examples").mkdir()
+    for example in (ROOT / "examples").glob("*.grc"):
+        (tmp_path / "examples" / example.name).symlink_to(example)
+    for kind, text in snippets(page):
+        command = ["bash", "-c", SHELL + text.replace("./run ", "")]
+        if kind == "python":
+            named = re.match(r"# (\w+\.py)\n", text)
+            command = [sys.executable, named[1] if named else "snippet.py"]
+            (tmp_path / command[1]).write_text(text)
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert result.returncode == 0, text + result.stderr
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\(([^)#:]*)#?([\w-]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (name, anchor)

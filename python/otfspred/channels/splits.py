@@ -39,10 +39,16 @@ def _stretches(data: ChannelFile, links: np.ndarray, times: range, length: int) 
     """Those times of those links, in stretches of at least `length` samples if they allow."""
     count = max(len(times) // length, 1)
     length = len(times) // count
-    starts = np.repeat(times.start + length * np.arange(count), len(links))
-    links = np.tile(links, count)
+    by_link = links.reshape(-1, 1, data.antennas)
+    starts = times.start + length * np.arange(count)[:, None]
+    links, starts = (array.ravel() for array in np.broadcast_arrays(by_link, starts))
     h: Any = _Stretches(data.h, links, starts, length)
     return replace(data.take(links, slice(0)), h=h, antennas=data.antennas, delays=None)
+
+
+def cut(data: ChannelFile, length: int) -> ChannelFile:
+    """Its links in stretches of at least `length` samples, if they are that long."""
+    return _stretches(data, np.arange(len(data.h)), range(data.h.shape[1]), length)
 
 
 class Split(NamedTuple):
@@ -51,11 +57,8 @@ class Split(NamedTuple):
     how: str
 
 
-def hold_out(data: ChannelFile, share: float, length: int) -> Split:
-    """About that share of the links, evenly spread and with all their antennas.
-
-    Of a single link it is the end, as stretches of `length` samples.
-    """
+def hold_out(data: ChannelFile, share: float) -> Split:
+    """About that share of the links, evenly spread, with their antennas. Of one link, its end."""
     every, (_, samples, _) = np.arange(len(data.h)), data.h.shape
     if (links := len(every) // data.antennas) > 1:
         held = every // data.antennas % round(1 / share) == 0
@@ -67,7 +70,7 @@ def hold_out(data: ChannelFile, share: float, length: int) -> Split:
     end, start = int(samples * (1 - share - GAP)), int(samples * (1 - share))
     return Split(
         _stretches(data, every, range(end), samples),
-        _stretches(data, every, range(start, samples), length),
+        _stretches(data, every, range(start, samples), samples),
         f"the last {samples - start:,} of {samples:,} samples, after a gap of {start - end:,}",
     )
 
@@ -76,8 +79,8 @@ def piece(data: ChannelFile, number: int) -> ChannelFile:
     """As taps in memory: the whole file if it fits, else one of its `pieces`, from all over it."""
     if (count := pieces(data)) == 1:
         return as_taps(data.take(slice(None)))
-    cut = _stretches(data, np.arange(len(data.h)), range(data.h.shape[1]), STRETCH)
-    return as_taps(cut.take(np.s_[number % min(count, len(cut.h)) :: count]))
+    data = cut(data, STRETCH)
+    return as_taps(data.take(np.s_[number % min(count, len(data.h)) :: count]))
 
 
 def pieces(data: ChannelFile) -> int:

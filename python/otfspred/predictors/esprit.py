@@ -23,7 +23,7 @@ class Esprit(FittedPredictor):
         # Noise alone spreads its eigenvalues up to the Marchenko-Pastur edge.
         edge = 1.5 * stream.noise * (1 + np.sqrt(size / len(snapshots))) ** 2
         signal = vectors[:, -int(np.clip(np.sum(values / 2 > edge), 1, size - 1)) :]
-        shift = np.linalg.lstsq(signal[:-1], signal[1:])[0]
+        shift = np.linalg.lstsq(signal[:-1], signal[1:], rcond=None)[0]
         frequency = np.angle(np.linalg.eigvals(shift)) / (2 * np.pi)
         waves = np.exp(2j * np.pi * np.outer(np.arange(len(samples)), frequency))
         gram = waves.conj().T @ waves + 0.02 * len(samples) * np.eye(len(frequency))

@@ -20,8 +20,6 @@ from .history import History
 
 NAME = re.compile(r"(.+\.py|[\w.]+):(\w+)")
 NOT_THEIRS = "<", str(Path(__file__).parent), *map(sysconfig.get_path, ("stdlib", "platlib"))
-#: Frames over which a tap's power is measured.
-RECENT = 16
 
 
 @contextmanager
@@ -124,4 +122,4 @@ class Own(Predictor):
 
     def _power(self) -> np.ndarray:
         samples, _, known = self._history.latest()
-        return np.mean(np.abs(samples[np.flatnonzero(known)[-RECENT:]]) ** 2, axis=(0, 2))
+        return np.mean(np.abs(samples[known]) ** 2, axis=(0, 2))

@@ -12,7 +12,7 @@ from .._dsp import FilterBank, Past, PastReader
 from ..arrays import Complex, Mask
 from .base import Prediction, Predictor, Sampling
 from .history import Frames, History
-from .renewal import Fit, Pace, Plan, Standing, make_plan, start_filters
+from .renewal import LEAST, Fit, Pace, Plan, Standing, make_plan, start_filters
 from .spectrum import Spectrum
 
 #: Mean whitened error power of a frame that calls for a new spectrum, and that ends the history.
@@ -119,6 +119,8 @@ class SpectralPredictor(Predictor):
         gain = cross / predicted if predicted > 0 else 1
         left = observed - abs(gain) ** 2 * predicted  # what that gain does not explain
         stepped = misfit - left > STEP_EVIDENCE and abs(gain - 1) ** 2 > BREAK_SHARE
+        # The first samples are predicted from a guessed spectrum, whose errors look like steps.
+        stepped &= self._fit is not None and self._fit.plan.past.count >= LEAST
         if self._broken:  # the frame before this one had a part on each side of the break
             self._broken = False
         elif stepped and left < 3 * abs(gain) ** 2 * count:

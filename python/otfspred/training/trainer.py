@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import tempfile
 import warnings
 from collections.abc import Callable
@@ -28,6 +29,8 @@ from .network import Architecture, SpectrumNetwork
 STEPS_PER_CALIBRATION_LINK = 7
 #: The fewest steps for which a piece of a file that is too large for memory is read.
 STEPS_PER_PIECE = 500
+#: Steps of fine-tuning, and the samples of all links together that it takes to use them.
+FINE_TUNING_STEPS, AMPLE = 2800, 100_000
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,11 @@ class Recipe:
     network: Architecture = field(default_factory=Architecture)
 
 
-FINE_TUNING = Recipe(steps=2800, learning_rate=1e-3)
+def fine_tuning(data: ChannelFile) -> Recipe:
+    """Fewer and smaller steps on a small file, which the network would learn by heart."""
+    samples = len(data.h) // data.antennas * data.h.shape[1]
+    scale = min(samples / AMPLE, 1) ** 0.5
+    return Recipe(math.ceil(FINE_TUNING_STEPS * scale), learning_rate=Recipe.learning_rate * scale)
 
 
 def _configuration(network: SpectrumNetwork) -> dict[str, Any]:

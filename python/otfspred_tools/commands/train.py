@@ -48,7 +48,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_rows(parser)
 
     add = parser.add_argument_group("gpt2 only").add_argument
-    add("--steps", type=within(int, 1, 10_000_000), help="default: 24000, or 2800 with --from")
+    add(
+        "--steps", type=within(int, 1, 10_000_000), help="default: 24000, or up to 2800 with --from"
+    )
     add("--width", type=within(int, 4, 768))
     add("--backbone", help="gpt2 (default), or cnn as a control of equal size")
 
@@ -68,13 +70,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _spectral(data: "ChannelFile", a: argparse.Namespace, start: Path | None) -> "Run":
     from otfspred.predictors.model_folder import configuration
     from otfspred.training.network import Architecture
-    from otfspred.training.trainer import FINE_TUNING, Recipe, train
+    from otfspred.training.trainer import Recipe, fine_tuning, train
 
     from ..progress import training_progress
 
     shape = given(a, "layers", "width", "backbone", "descriptor")
     recipe = replace(
-        FINE_TUNING if start else Recipe(),
+        fine_tuning(data) if start else Recipe(),
         network=Architecture(**(configuration(start)["network"] if start else shape)),
         **given(a, "steps", "batch", "learning_rate", "seed"),
     )
@@ -100,7 +102,7 @@ def _regression(data: "ChannelFile", a: argparse.Namespace, start: Path | None) 
     snrs = (min(a.snr), max(a.snr)) if a.snr else recipe.snrs
     recipe = replace(recipe, snrs=snrs, **given(a, "epochs", "batch", "learning_rate", "seed"))
     frames = recipe.design.history + recipe.design.future
-    parts = hold_out(data, 0.1, frames * terms)[:2]
+    parts = hold_out(data, 0.1)[:2]
     training, validation = (Samples.cut(piece(part, 0), terms, frames) for part in parts)
     with training_progress(recipe.steps(len(training))) as show:
         return train(recipe, training, validation, a.output, data.origin, a.threads, show, start)
