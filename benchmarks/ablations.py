@@ -11,8 +11,9 @@ import numpy as np
 
 from otfspred.channels import Link
 from otfspred.predictors import CLASSICAL
-from otfspred_tools.evaluation import Study, evaluate
+from otfspred_tools.evaluation import evaluate
 from otfspred_tools.nmse_report import FAMILIES, table
+from otfspred_tools.nmse_run import Study
 from otfspred_tools.results import Row
 
 STEPS, LINKS, HELD_OUT = 2000, 16, "rma-nlos"

@@ -12,7 +12,8 @@ from otfspred.arrays import Complex
 from otfspred.channels import Link
 from otfspred.predictors import PREDICTORS, Sampling
 from otfspred.predictors.fitted import TUNED
-from otfspred_tools.evaluation import SCENARIOS, SNRS, SPEEDS
+from otfspred_tools.evaluation import SCENARIOS, SPEEDS
+from otfspred_tools.nmse_run import SNRS
 from otfspred_tools.tuning import LADDERS, Settings, descend
 
 FRAME, LINKS, FRAMES = Frame(), 16, 72

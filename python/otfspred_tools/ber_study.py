@@ -1,4 +1,4 @@
-"""Bit error rates of several receivers over the same links, with confidence intervals."""
+"""Bit error rates of several receivers over the same links."""
 
 import logging
 from collections import defaultdict
@@ -8,15 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from scipy.special import betaincinv
-
 from gnuradio import otfspred
-from otfspred import Frame, __version__
+from otfspred import Frame
 from otfspred.channels import ChannelFile, Link
 from otfspred.channels.replay import Replay
-from otfspred.predictors import files_of, label
+from otfspred.predictors import files_of
 
+from .ber_rows import summarise
 from .executor import EVERY_CORE, Workers
 from .jobs import map_jobs
 from .link_run import Outcome, Run, Setup, run_link
@@ -41,59 +39,6 @@ def rivals(setup: Setup) -> list[Setup]:
         replace(setup, receiver="data-aided", frame=with_pilot("light", DATA_AIDED_PILOT_ENERGY)),
         replace(setup, receiver="predicted", predictor="burg"),
     ]
-
-
-def confidence_interval(errors: np.ndarray, frame_bits: int) -> tuple[float, float]:
-    """95% bounds on the BER from errors [link, frame].
-
-    Errors come in bursts, so links are resampled (frames, if there is one link). The bounds are
-    never tighter than the binomial ones, which matter when errors are few.
-    """
-    units = errors.mean(1) if len(errors) > 1 else errors[0]
-    rng = np.random.default_rng(0)
-    means = [rng.choice(units, len(units)).mean() / frame_bits for _ in range(2000)]
-    low, high = np.quantile(means, [0.025, 0.975])
-    wrong = errors.sum()
-    right = errors.size * frame_bits - wrong
-    return (
-        float(min(low, betaincinv(wrong, right + 1, 0.025))) if wrong else 0.0,
-        float(max(high, betaincinv(wrong + 1, right, 0.975))) if right else 1.0,
-    )
-
-
-def _row(run: Run, outcomes: Sequence[Outcome]) -> Row:
-    setup, frame, replayed = run.setup, run.setup.frame, run.data is not None
-    errors = np.array([outcome.errors for outcome in outcomes])
-    low, high = confidence_interval(errors, frame.bits)
-    return {
-        "receiver": setup.receiver,
-        "predictor": label(setup.predictor) if setup.receiver == "predicted" else None,
-        "scenario": None if replayed else run.link.scenario,
-        "snr_db": setup.snr,
-        "ebn0_db": setup.snr + 10 * np.log10(frame.delay_bins * frame.doppler_bins / frame.bits),
-        "speed_kmh": None if replayed else setup.speed,
-        "bits": errors.size * frame.bits,
-        "errors": int(errors.sum()),
-        "ber": float(errors.mean() / frame.bits),
-        "ber_low": low,
-        "ber_high": high,
-        "frame_errors": int(np.count_nonzero(errors)),
-        "goodput_bps": float(np.mean(errors == 0)) * frame.bits / frame.period,
-        "link_errors": errors.sum(1).tolist(),
-        "links": len(errors),
-        "frames": run.frames,
-        "modulation": frame.modulation,
-        "pilot": frame.pilot,
-        "pilot_energy": frame.pilot_energy,
-        "pilot_period": frame.pilot_period,
-        "rounds": setup.rounds,
-        "mean_rounds": sum(outcome.rounds for outcome in outcomes) / errors.size,
-        "payload_bits": frame.bits,
-        "cpu_ms_per_frame": 1e3 * sum(outcome.cpu_seconds for outcome in outcomes) / errors.size,
-        "seed": run.link.seed,
-        "split": run.link.split,
-        "version": __version__,
-    }
 
 
 def _until(errors: int, setups: Sequence[Setup], links: int, done: dict[int, Any]) -> Iterator[int]:
@@ -160,6 +105,8 @@ def study(
     wanted = partial(_until, errors, setups, len(links)) if errors else None
     results = map_jobs(run_link, runs, workers, inputs, wanted)
     return [
-        _row(runs[start], [Outcome(*one) for one in results[start : start + len(links)] if one])
+        summarise(
+            runs[start], [Outcome(*one) for one in results[start : start + len(links)] if one]
+        )
         for start in range(0, len(runs), len(links))
     ]

@@ -2,125 +2,30 @@
 
 import itertools
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from otfspred import Frame, __version__, doppler_shift, scoring
-from otfspred.arrays import Complex
+from otfspred import __version__, scoring
 from otfspred.channels import ChannelFile, Link, hst, tr38901
 from otfspred.channels.bands import as_taps
 from otfspred.predictors import (
-    PREDICTORS,
-    Predictor,
-    Sampling,
-    Source,
     files_of,
     fixed_terms,
     label,
     make_predictor,
 )
 from otfspred.predictors.base import MAX_TERMS
-from otfspred.predictors.fitted import tuned
-from otfspred.ray_bound import RayBound
 
 from .executor import EVERY_CORE, Workers
 from .jobs import map_jobs
 from .nmse_rows import BOUND, summarise
+from .nmse_run import FRAME, LEAST_HISTORY, Job, Study, score_link
 from .results import Row
-from .tuning import Settings
 
 SCENARIOS = (*tr38901.SCENARIOS, *hst.TRACKS)
-SPEEDS, SNRS = (100.0, 300.0, 500.0), (15.0, 25.0)
-FRAME = Frame()
-#: The most frames that are not scored by default, and the fewest samples if the link allows.
-WARM_UP, LEAST_HISTORY = 32, 16
-
-
-@dataclass(frozen=True)
-class Study:
-    """What all links of an evaluation share."""
-
-    predictors: tuple[Source, ...]
-    snrs: tuple[float, ...] = SNRS
-    frames: int = 96
-    horizon: int = scoring.SPAN
-    doppler_tag: float = 1.0  #: over the true maximum Doppler; 0 is no tag
-    terms: int | None = None  #: samples of a file that make a frame
-    unscored: int | None = None  #: frames; by default a third
-    #: Of classical predictors, in place of those that were tuned for the scenario.
-    settings: Mapping[str, Settings] = field(default_factory=dict)
-
-    @property
-    def warm_up(self) -> int:
-        least = -(-LEAST_HISTORY // (self.terms or FRAME.doppler_terms))
-        usual = max(min(WARM_UP, self.frames // 3), min(least, self.frames - self.horizon))
-        return self.unscored or usual
-
-    def check(self) -> None:
-        if self.warm_up < 1 or self.frames - self.warm_up < self.horizon:
-            raise ValueError(
-                f"links of {self.frames} frames are too short to predict {self.horizon} frames "
-                f"ahead after their first {max(self.warm_up, 1)}"
-            )
-        if len(set(map(label, self.predictors))) < len(self.predictors):
-            raise ValueError("two of the predictors have the same name")
-
-    def tuned_for(self, scenario: str | None, speed: float) -> "Study":
-        usual = {name: tuned(name, scenario, speed) for name in map(label, self.predictors)}
-        return replace(self, settings=usual | dict(self.settings))
-
-
-@dataclass(frozen=True)
-class Job:
-    """With a link of a file as its `data`, the `link` only seeds the noise."""
-
-    study: Study
-    link: Link
-    speed: float = 0
-    data: ChannelFile | None = None
-
-    def channel(self) -> tuple[Complex, Sampling, float | None]:
-        """Frames [frame, tap, term] at unit power, their sampling and their maximum Doppler."""
-        study, data = self.study, self.data
-        if data is None:
-            h = self.link.rays(FRAME).render(FRAME, self.speed, study.frames)
-            sampling = Sampling(FRAME.delay_taps, FRAME.doppler_terms, FRAME.period, study.horizon)
-            doppler = doppler_shift(self.speed, FRAME.carrier_frequency)
-            return scoring.as_frames(h, sampling.terms), sampling, doppler
-        terms = study.terms or 1
-        frames = scoring.at_unit_power(scoring.as_frames(data.h[0], terms))
-        assert frames is not None
-        sampling = Sampling(data.h.shape[2], terms, terms * data.sample_period, study.horizon)
-        return frames, sampling, None if data.max_doppler is None else data.max_doppler[0]
-
-
-def _predictor(source: Source, sampling: Sampling, study: Study) -> Predictor:
-    if settings := study.settings.get(label(source)):
-        return PREDICTORS[label(source)](sampling, **settings)
-    return make_predictor(source, sampling)
-
-
-def score_link(job: Job) -> list[scoring.Score]:
-    """For each SNR, and within it for each predictor. All meet the same noise."""
-    study, (frames, sampling, doppler) = job.study, job.channel()
-    tag = doppler and doppler * study.doppler_tag
-    made = {name: _predictor(name, sampling, study) for name in study.predictors if name != BOUND}
-    if BOUND in study.predictors:
-        paths = job.link.rays(FRAME).paths(FRAME, job.speed, study.frames)
-    scores = []
-    for snr, name in itertools.product(study.snrs, study.predictors):
-        stride = 1
-        if name == BOUND:
-            made[name] = bound = RayBound(sampling, *paths, scoring.noise_power(snr, sampling.taps))
-            stride = bound.affordable_stride
-        rng = job.link.generator("estimates")
-        try:
-            scores.append(scoring.score(made[name], frames, snr, tag, rng, study.warm_up, stride))
-        except ValueError as error:
-            raise ValueError(f"{label(name)} on link {job.link.index}: {error}") from None
-    return scores
+SPEEDS = (100.0, 300.0, 500.0)
 
 
 def _measure(jobs: Sequence[Job], workers: Workers) -> Iterator[list[scoring.Score]]:

@@ -12,11 +12,12 @@ from otfspred.predictors import CLASSICAL, fixed_terms, make_predictor
 from otfspred.predictors.base import MAX_TERMS
 from otfspred.predictors.fitted import tuned
 
-from .evaluation import Job, Study, evaluate_file, file_jobs, score_link
+from .evaluation import evaluate_file, file_jobs
 from .executor import Workers
 from .jobs import map_jobs
 from .nmse_report import heading, level_text
 from .nmse_rows import paired_gain, with_interval
+from .nmse_run import Job, Study, score_link
 from .results import Row
 from .text_table import aligned
 from .tuning import LADDERS, Settings, descend

@@ -10,7 +10,7 @@ from scipy.special import erfc
 from commands import otfspred
 from otfspred import Frame
 from otfspred.channels import ChannelFile, Link
-from otfspred_tools.ber_study import confidence_interval
+from otfspred_tools.ber_rows import confidence_interval
 from reference import decibels, gaussian
 
 FRAME = Frame()

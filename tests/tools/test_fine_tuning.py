@@ -7,7 +7,6 @@ import pytest
 from commands import otfspred
 from otfspred import ChannelFile, Frame, Link
 from otfspred.predictors import CLASSICAL, model_folder
-from otfspred.training import dataset
 
 FRAME = Frame()
 
@@ -18,10 +17,10 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def test_fine_tuning_gains_on_a_new_kind_of_channel(tmp_path):
-    data = dataset.generate(25, 3, scenarios=["ce-bem"]).take(slice(None), slice(384))
-    data.h[:, [100, 300]] = np.nan
-    data.write("tones.mat")
-    flags = ["--steps=80", "--learning-rate=1e-3", "--json"]
+    h = np.array([Link("ce-bem", index).rays(FRAME).render(FRAME, 400, 36) for index in range(25)])
+    h[:, 60] = np.nan
+    ChannelFile(h, FRAME.period / 8, np.full(25, 1112.0)).write("tones.mat")
+    flags = ["--steps=60", "--learning-rate=1e-3", "--json"]
     rows = json.loads(otfspred("train", "--from=gpt2", "--data=tones.mat", *flags))
     assert rows == json.loads((tmp_path / "tones-model" / "report.json").read_text())
     before, after, *classical = rows[len(rows) // 2 :]
@@ -32,7 +31,7 @@ def test_fine_tuning_gains_on_a_new_kind_of_channel(tmp_path):
     best = min(row["nmse_db"] for row in classical)
     assert after["gain_db"] == pytest.approx(best - after["nmse_db"])
     training = model_folder.configuration(tmp_path / "tones-model")["training"]
-    assert training["data"]["shape"] == [20, 384, 10]
+    assert training["data"]["shape"] == [20, 288, 10]
     assert training["start"] in (tmp_path / "tones-model" / "README.md").read_text()
 
 

@@ -61,8 +61,9 @@ def measure(arguments: argparse.Namespace) -> list[dict]:
     from otfspred.channels import Link
 
     from .. import results, sweep
-    from ..evaluation import SCENARIOS, SPEEDS, Study, evaluate, evaluate_file, file_jobs
+    from ..evaluation import SCENARIOS, SPEEDS, evaluate, evaluate_file, file_jobs
     from ..nmse_rows import BOUND
+    from ..nmse_run import Study
 
     a = arguments
     sweep.check_outputs(a)

@@ -1,7 +1,6 @@
 """Train a predictor, or fine-tune one on your own channels. A cut-off run resumes."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,15 +9,9 @@ from ..options import given, listed, within
 
 if TYPE_CHECKING:
     from otfspred.channels import ChannelFile
-    from otfspred.training.loop import Run
 
 #: The settings that a model has once it is trained.
 DESIGN = "network", "layers", "width", "backbone", "descriptor", "normalisation", "weights", "terms"
-#: The settings of only the default network, and of only the others.
-SPECTRAL, REGRESSION = (
-    ("steps", "width", "backbone"),
-    ("epochs", "terms", "snr", "normalisation", "weights"),
-)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -67,63 +60,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_file_layout(parser)
 
 
-def _spectral(data: "ChannelFile", a: argparse.Namespace, start: Path | None) -> "Run":
-    from otfspred.predictors.model_folder import configuration
-    from otfspred.training.network import Architecture
-    from otfspred.training.trainer import Recipe, fine_tuning, train
-
-    from ..progress import training_progress
-
-    shape = given(a, "layers", "width", "backbone", "descriptor")
-    recipe = replace(
-        fine_tuning(data) if start else Recipe(),
-        network=Architecture(**(configuration(start)["network"] if start else shape)),
-        **given(a, "steps", "batch", "learning_rate", "seed"),
-    )
-    with training_progress(recipe.steps) as show:
-        return train(data, a.output, recipe, a.threads, show, start)
-
-
-def _regression(data: "ChannelFile", a: argparse.Namespace, start: Path | None) -> "Run":
-    from otfspred.channels.splits import hold_out, piece
-    from otfspred.paper.design import FINE_TUNING_RATE, Design, Recipe
-    from otfspred.paper.samples import Samples
-    from otfspred.paper.trainer import train
-    from otfspred.predictors.model_folder import REGRESSOR, configuration
-
-    from ..progress import training_progress
-
-    shape = given(a, "network", "layers", "descriptor", "normalisation", "weights")
-    recipe, terms = Recipe(Design(**shape)), a.terms or data.usual_terms()
-    if start:
-        about = configuration(start)[REGRESSOR]
-        recipe = Recipe(Design(**about["design"]), learning_rate=FINE_TUNING_RATE)
-        terms = about["terms"]
-    snrs = (min(a.snr), max(a.snr)) if a.snr else recipe.snrs
-    recipe = replace(recipe, snrs=snrs, **given(a, "epochs", "batch", "learning_rate", "seed"))
-    frames = recipe.design.history + recipe.design.future
-    parts = hold_out(data, 0.1)[:2]
-    training, validation = (Samples.cut(piece(part, 0), terms, frames) for part in parts)
-    with training_progress(recipe.steps(len(training))) as show:
-        return train(recipe, training, validation, a.output, data.origin, a.threads, show, start)
-
-
-def _train(data: "ChannelFile", a: argparse.Namespace, start: Path | None) -> "Run":
-    from otfspred.predictors import fixed_terms
-
-    spectral = not fixed_terms(start) if start else a.network in (None, "gpt2")
-    if foreign := given(a, *(REGRESSION if spectral else SPECTRAL)):
-        raise ValueError(f"--{min(foreign)} is not a setting of {a.start or a.network or 'gpt2'}")
-    try:
-        return (_spectral if spectral else _regression)(data, a, start)
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(f"training needs the 'train' extra ({error})") from error
-
-
 def _fine_tune(data: "ChannelFile", a: argparse.Namespace) -> None:
     from otfspred.predictors import folder_of
 
     from .. import fine_tuning, results, sweep
+    from ..recipes import train_model
 
     if not (start := folder_of(a.start)):
         raise ValueError(f"--from takes gpt2, gpt2-paper or a model folder, not {a.start}")
@@ -132,7 +73,7 @@ def _fine_tune(data: "ChannelFile", a: argparse.Namespace) -> None:
     if a.output.exists() and a.output.samefile(start):
         raise ValueError(f"the output would replace the model {a.start}: name another folder")
     trial = fine_tuning.Trial(data, a.start, a.seed)
-    run = _train(trial.split.training, a, start)
+    run = train_model(trial.split.training, a, start)
     # A bare name might be that of a predictor.
     rows = sweep.with_options(trial.report(str(a.output.absolute()), sweep.workers(a)), a)
     for name in ("report.json", "report.csv"):
@@ -145,6 +86,8 @@ def run(arguments: argparse.Namespace) -> None:
     from otfspred.channels import ChannelFile
     from otfspred.predictors import model_folder
 
+    from ..recipes import train_model
+
     a = arguments
     if not a.start and (a.json or a.csv or a.workers or a.scheduler):
         raise ValueError("--json, --csv, --workers and --scheduler are for the report of --from")
@@ -154,6 +97,6 @@ def run(arguments: argparse.Namespace) -> None:
     if a.start:
         _fine_tune(data, a)
     else:
-        _train(data, a, None).close()
+        train_model(data, a, None).close()
     if not (a.json or a.csv):
         print(f"{a.output}: use it with --predictor, or in the CSI Predictor block")

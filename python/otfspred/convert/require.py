@@ -1,0 +1,6 @@
+"""The check of a converter's arguments."""
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise ValueError(message)
