@@ -105,8 +105,8 @@ def test_gaps_short_and_long_are_survived(name, rng):
             assert decibels(results[part] - frames[1:][part], frames[1:][part]) < -12
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_blind_start_is_not_taken_for_steps_in_gain(seed):
+@pytest.mark.parametrize("seed", range(8))
+def test_a_blind_start_is_not_taken_for_a_step_or_a_break(seed):
     h = Link().rays(FRAME).render(FRAME, 40, 16, (5e-4, 1))
     frames = scoring.at_unit_power(scoring.as_frames(np.pad(h, ((0, 0), (0, 38))), 1))
     predictor, rng = make_predictor("gpt2", Sampling(48, 1, 5e-4, 4)), np.random.default_rng(seed)

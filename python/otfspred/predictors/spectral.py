@@ -119,10 +119,10 @@ class SpectralPredictor(Predictor):
         gain = cross / predicted if predicted > 0 else 1
         left = observed - abs(gain) ** 2 * predicted  # what that gain does not explain
         stepped = misfit - left > STEP_EVIDENCE and abs(gain - 1) ** 2 > BREAK_SHARE
-        # The first samples are predicted from a guessed spectrum, whose errors look like steps.
-        stepped &= self._fit is not None and self._fit.plan.past.count >= LEAST
         if self._broken:  # the frame before this one had a part on each side of the break
             self._broken = False
+        elif self._history.count * self.sampling.terms <= LEAST:
+            return False  # the errors of a guessed spectrum would look like steps and breaks
         elif stepped and left < 3 * abs(gain) ** 2 * count:
             self._abandon()
             self._history.scale_older(gain)
