@@ -6,7 +6,10 @@
 
 namespace gr::otfspred {
 
-frame_clock::frame_clock(const frame& frame) : d_rate(frame.sample_rate()) {}
+frame_clock::frame_clock(const frame& frame)
+    : d_rate(frame.sample_rate()), d_latest(new_tag(key(), time_value(0, 0)))
+{
+}
 
 const pmt::pmt_t& frame_clock::key()
 {
@@ -21,26 +24,22 @@ bool frame_clock::set_time(const pmt::pmt_t& time)
         d_set = false;
         return position > 0;
     }
-    const double elapsed = (seconds - d_seconds) + (fraction - d_fraction);
-    const double lost = std::round(elapsed * d_rate) - double(position - d_sample);
+    const double lost = std::round(items_lost(d_latest, new_tag(key(), time, position), d_rate));
     const bool broke = d_set ? lost != 0 : position > 0;
     // A clock that was set back, or not yet set, tells nothing of how much is missing.
     if (d_set && lost > 0)
         position += uint64_t(lost);
     d_set = true;
-    d_sample = position;
-    d_seconds = seconds;
-    d_fraction = fraction;
+    d_latest = new_tag(key(), time, position);
     return broke;
 }
 
 pmt::pmt_t frame_clock::time_of(uint64_t sample) const
 {
-    const double time =
-        std::max(d_fraction + int64_t(sample - d_sample) / d_rate, -1.0 * d_seconds);
+    const auto [seconds, fraction] = time_in(d_latest.value);
+    const double time = std::max(fraction + int64_t(sample - d_latest.offset) / d_rate, -seconds);
     const double whole = std::floor(time);
-    return pmt::make_tuple(pmt::from_uint64(d_seconds + int64_t(whole)),
-                           pmt::from_double(time - whole));
+    return time_value(std::max(seconds + whole, 0.0), time - whole);
 }
 
 } // namespace gr::otfspred

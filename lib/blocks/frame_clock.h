@@ -2,7 +2,7 @@
 #pragma once
 
 #include <gnuradio/otfspred/frame.h>
-#include <pmt/pmt.h>
+#include <gnuradio/tags.h>
 
 namespace gr::otfspred {
 
@@ -27,8 +27,7 @@ public:
 private:
     double d_rate;
     bool d_set = false;
-    uint64_t d_sample = 0, d_seconds = 0;
-    double d_fraction = 0;
+    tag_t d_latest; // its offset is a `position`
 };
 
 } // namespace gr::otfspred

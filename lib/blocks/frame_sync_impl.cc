@@ -51,8 +51,8 @@ private:
                                 d_waiting.end());
             if (tag.key != frame_clock::key())
                 d_waiting.push_back(tag);
-            else if (shows_loss(tag))
-                d_waiting.push_back(break_after(tag));
+            else if (shows_loss(tag)) // the break is for the frame after the one that was cut
+                d_waiting.push_back(break_tag(tag.offset + 2 * d_frame.samples()));
         }
         return d_sync.push(static_cast<const gr_complex*>(items), count);
     }
@@ -61,33 +61,23 @@ private:
     bool shows_loss(const tag_t& time)
     {
         const auto before = std::exchange(d_clock, time);
-        if (!before)
-            return false;
-        const auto now = time_in(time.value), then = time_in(before->value);
-        const double seconds = (now.first - then.first) + (now.second - then.second);
-        return !(std::abs(2 * d_frame.sample_rate() * seconds - (time.offset - before->offset)) <
-                 1.5);
+        return before && !(std::abs(items_lost(*before, time, 2 * d_frame.sample_rate())) < 1.5);
     }
 
     /// A clock that starts again tells the receiver of a break, and of no samples to skip.
-    tag_t break_tag() const { return new_tag(frame_clock::key(), frame_clock(d_frame).time_of(0)); }
-
-    /// For the frame after the one that the loss cut.
-    tag_t break_after(const tag_t& loss) const
+    static tag_t break_tag(uint64_t offset = 0)
     {
-        tag_t tag = break_tag();
-        tag.offset = loss.offset + 2 * d_frame.samples();
-        return tag;
+        return new_tag(frame_clock::key(), time_value(0, 0), offset);
     }
 
     /// The Doppler is kept to, but the frequency that it is counted from is never quite right.
     void take_doppler(tag_t& tag)
     {
-        const double hertz = number_in(tag.value), widest = d_frame.max_doppler();
-        const bool usable = std::isfinite(hertz) && hertz > 0;
-        d_sync.set_max_doppler(usable ? std::optional(hertz) : std::nullopt);
-        if (usable && hertz < widest)
-            tag.value = pmt::from_double(std::min(hertz + 0.1 * widest, widest));
+        const auto hertz = doppler_in(tag.value);
+        const double widest = d_frame.max_doppler();
+        d_sync.set_max_doppler(hertz);
+        if (hertz && *hertz < widest)
+            tag.value = doppler_value(std::min(*hertz + 0.1 * widest, widest));
     }
 
     bool give(bool ended) override

@@ -33,7 +33,7 @@ predictor_tags::predictor_tags(int taps, int terms, double frame_period,
 void predictor_tags::reset()
 {
     d_doppler.reset();
-    d_clock = {NAN, NAN};
+    d_clock = {};
     d_logged = false;
 }
 
@@ -51,7 +51,7 @@ std::vector<predictor_tags::notes> predictor_tags::pass(gr::block& block, const 
             if (tag->key == d_doppler_key)
                 take_doppler(tag->value);
             else if (tag->key == frame_clock::key())
-                broke |= take_time(offset, tag->value);
+                broke |= take_time(*tag);
         }
         if (!d_doppler && !d_logged && std::count(items, items + d_length, 0.0f) < d_length)
             log_once("no " + pmt::write_string(d_doppler_key) + " tag yet");
@@ -62,20 +62,18 @@ std::vector<predictor_tags::notes> predictor_tags::pass(gr::block& block, const 
 
 void predictor_tags::take_doppler(const pmt::pmt_t& value)
 {
-    d_doppler = number_in(value);
-    if (d_doppler > 0 && d_doppler <= d_limit)
+    d_doppler = doppler_in(value);
+    if (d_doppler && d_doppler <= d_limit)
         return;
     d_doppler.reset();
     log_once(pmt::write_string(d_doppler_key) + " is " + pmt::write_string(value) + ", not 0 to " +
              std::to_string(std::lround(d_limit)) + " Hz");
 }
 
-bool predictor_tags::take_time(uint64_t offset, const pmt::pmt_t& value)
+bool predictor_tags::take_time(const tag_t& time)
 {
-    const auto [seconds, fraction] = time_in(value);
-    const auto before = std::exchange(d_clock, {seconds, fraction - offset * d_period});
-    const double slip = (d_clock.first - before.first) + (d_clock.second - before.second);
-    return !(std::abs(slip) < time_tolerance * d_period);
+    const double lost = items_lost(std::exchange(d_clock, time), time, 1 / d_period);
+    return !(std::abs(lost) < time_tolerance);
 }
 
 void predictor_tags::log_once(const std::string& cause)

@@ -48,11 +48,9 @@ void receiver_block::read_link_tags()
         if (!is_ours(tag))
             continue;
         const bool doppler = tag.key == d_doppler_key;
-        const double value = number_in(tag.value);
-        const bool usable = std::isfinite(value) && (value > 0 || !doppler);
-        (doppler ? link.given_doppler : link.given_snr) =
-            usable ? std::optional(value) : std::nullopt;
-        if (!usable)
+        std::optional<double>& given = doppler ? link.given_doppler : link.given_snr;
+        given = doppler ? doppler_in(tag.value) : finite_in(tag.value);
+        if (!given)
             warn_once(d_warned_value, "the tag " + pmt::write_string(tag.key) + " holds " +
                                           pmt::write_string(tag.value) + ": estimating instead");
     }
@@ -66,8 +64,7 @@ void receiver_block::write_link_tags()
         warn_once(d_warned_limit, "the Doppler is beyond the frame's " +
                                       std::to_string(std::lround(d_doppler_limit)) +
                                       " Hz, and is clamped: raise max_speed");
-    // Readers take a Doppler of zero for a missing one.
-    d_tags.push_back(new_tag(d_doppler_key, pmt::from_double(std::max(link.max_doppler(), 1e-3))));
+    d_tags.push_back(new_tag(d_doppler_key, doppler_value(link.max_doppler())));
     d_tags.push_back(new_tag(d_snr_key, pmt::from_double(link.snr())));
 }
 

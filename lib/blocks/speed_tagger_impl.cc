@@ -35,8 +35,8 @@ public:
 
     int work(int count, gr_vector_const_void_star& inputs, gr_vector_void_star& outputs) override
     {
-        if (const auto doppler = std::exchange(d_doppler, std::nullopt))
-            add_item_tag(0, nitems_written(0), d_key, pmt::from_double(*doppler));
+        if (const auto doppler = std::exchange(d_doppler, nullptr))
+            add_item_tag(0, nitems_written(0), d_key, doppler);
         std::copy_n(static_cast<const gr_complex*>(inputs[0]), count,
                     static_cast<gr_complex*>(outputs[0]));
         return count;
@@ -51,17 +51,16 @@ private:
             value = pmt::is_pair(pmt::car(message)) && pmt::is_dict(message)
                         ? pmt::dict_ref(message, d_port, pmt::PMT_NIL)
                         : pmt::cdr(message);
-        // Readers take a Doppler of zero for a missing one, and then estimate it.
-        const double speed = number_in(value);
-        d_doppler = std::isfinite(speed) ? std::max(std::abs(speed) * d_hertz, 1e-3) : 0;
-        if (!std::isfinite(speed) && !std::exchange(d_warned, true))
+        const auto speed = finite_in(value);
+        d_doppler = doppler_value(speed ? std::optional(std::abs(*speed) * d_hertz) : std::nullopt);
+        if (!speed && !std::exchange(d_warned, true))
             d_logger->warn("{} is not a speed: the Doppler is estimated until the next one",
                            pmt::write_string(message));
     }
 
     const double d_hertz;
     const pmt::pmt_t d_key, d_port = pmt::mp("speed");
-    std::optional<double> d_doppler;
+    pmt::pmt_t d_doppler; // null once it is on the stream
     bool d_warned = false;
 };
 

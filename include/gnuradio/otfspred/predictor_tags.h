@@ -24,7 +24,7 @@ public:
 
 private:
     void take_doppler(const pmt::pmt_t& value);
-    bool take_time(uint64_t offset, const pmt::pmt_t& value);
+    bool take_time(const tag_t& time);
     void log_once(const std::string& cause);
 
     const int d_length;
@@ -33,7 +33,7 @@ private:
     gr::logger d_log{"csi_predictor"};
     std::vector<tag_t> d_tags;
     std::optional<double> d_doppler;
-    std::pair<double, double> d_clock; // seconds and fraction at item 0
+    tag_t d_clock; // the latest `rx_time`
     bool d_logged;
 };
 
