@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/otfspred/channel_estimator.h>
 
+#include "ports.h"
 #include "receiver_block.h"
 
 namespace gr::otfspred {

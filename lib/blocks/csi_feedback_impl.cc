@@ -3,7 +3,7 @@
 #include <gnuradio/otfspred/failure.h>
 
 #include "csi_message.h"
-#include "framed_block.h"
+#include "ports.h"
 #include "require.h"
 
 #include <deque>

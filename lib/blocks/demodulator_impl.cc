@@ -3,6 +3,7 @@
 
 #include "framed_block.h"
 #include "otfs.h"
+#include "ports.h"
 
 namespace gr::otfspred {
 

@@ -2,6 +2,7 @@
 #include <gnuradio/otfspred/equalizer.h>
 
 #include "csi_message.h"
+#include "ports.h"
 #include "receiver_block.h"
 #include "require.h"
 #include "tag_value.h"

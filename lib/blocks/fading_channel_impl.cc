@@ -3,6 +3,7 @@
 
 #include "fading.h"
 #include "framed_block.h"
+#include "ports.h"
 #include "ray_renderer.h"
 #include "require.h"
 

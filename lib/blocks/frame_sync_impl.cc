@@ -4,7 +4,7 @@
 #include "elastic_block.h"
 #include "frame_clock.h"
 #include "frame_sync.h"
-#include "framed_block.h"
+#include "ports.h"
 #include "tag_value.h"
 
 #include <algorithm>

@@ -13,12 +13,6 @@
 
 namespace gr::otfspred {
 
-gr::io_signature::sptr ports(int least, const std::vector<size_t>& item_sizes)
-{
-    return gr::io_signature::makev(least, item_sizes.size(),
-                                   std::vector<int>(item_sizes.begin(), item_sizes.end()));
-}
-
 framed_block::framed_block(int input_items, const std::vector<int>& output_items,
                            std::optional<frame_clock> clock)
     : d_input_items(input_items), d_fresh_clock(clock)

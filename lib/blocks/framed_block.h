@@ -9,9 +9,6 @@
 
 namespace gr::otfspred {
 
-/// An io_signature of `least` or more ports with these item sizes.
-gr::io_signature::sptr ports(int least, const std::vector<size_t>& item_sizes);
-
 /// A block that works on whole frames, however the scheduler cuts its streams.
 ///
 /// Input 0 is a plain stream, gathered into frames; further inputs give one item a frame.

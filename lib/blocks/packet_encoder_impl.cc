@@ -2,8 +2,8 @@
 #include <gnuradio/otfspred/packet_encoder.h>
 
 #include "elastic_block.h"
-#include "framed_block.h"
 #include "packet_code.h"
+#include "ports.h"
 #include "require.h"
 #include "tag_value.h"
 

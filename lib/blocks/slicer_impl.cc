@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/otfspred/slicer.h>
 
-#include "framed_block.h"
+#include "ports.h"
 
 #include <gnuradio/block_detail.h>
 #include <gnuradio/buffer_reader.h>

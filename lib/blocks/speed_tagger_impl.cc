@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/otfspred/speed_tagger.h>
 
-#include "framed_block.h"
+#include "ports.h"
 #include "require.h"
 #include "tag_value.h"
 

@@ -1,25 +1,19 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include <gnuradio/hier_block2.h>
+#include "support.h"
+
 #include <gnuradio/otfspred/channel_estimator.h>
 #include <gnuradio/otfspred/csi_feedback.h>
 #include <gnuradio/otfspred/demodulator.h>
 #include <gnuradio/otfspred/equalizer.h>
 #include <gnuradio/otfspred/fading_channel.h>
-#include <gnuradio/otfspred/failure.h>
 #include <gnuradio/otfspred/frame_sync.h>
 #include <gnuradio/otfspred/modulator.h>
 #include <gnuradio/otfspred/packet_decoder.h>
 #include <gnuradio/otfspred/packet_encoder.h>
-#include <gnuradio/otfspred/predictor_tags.h>
 #include <gnuradio/otfspred/slicer.h>
 #include <gnuradio/otfspred/speed_tagger.h>
 #include <gnuradio/otfspred/stopwatch.h>
 
-#include <pybind11/complex.h>
-#include <pybind11/numpy.h>
-#include <pybind11/stl.h>
-
-namespace py = pybind11;
 using namespace py::literals;
 using namespace gr::otfspred;
 
@@ -76,12 +70,11 @@ PYBIND11_MODULE(otfspred_python, m)
         .def(py::init(&stopwatch::make), "item_size"_a, "frame_items"_a, "file"_a)
         .def("seconds", &stopwatch::seconds);
 
-    using gains = py::array_t<gr_complex, py::array::c_style | py::array::forcecast>;
     block_class<fading_channel>(m, "fading_channel")
         .def(py::init(&fading_channel::make), "frame"_a, "rays"_a, "speed"_a, "snr"_a, "seed"_a)
         .def_static(
             "replay",
-            [](const frame& frame, const gains& taps, double snr, uint64_t seed) {
+            [](const frame& frame, const complex_array& taps, double snr, uint64_t seed) {
                 return fading_channel::replay(frame, {taps.data(), taps.data() + taps.size()}, snr,
                                               seed);
             },
@@ -90,44 +83,5 @@ PYBIND11_MODULE(otfspred_python, m)
         .def("set_speed", &fading_channel::set_speed, "speed"_a)
         .def("set_snr", &fading_channel::set_snr, "snr"_a);
 
-    // A hierarchical block that is connected to itself owns itself, and its buffers are never
-    // freed.
-    m.def("export_messages", [](gr::basic_block_sptr block, const std::string& from,
-                                gr::basic_block& owner, const std::string& to) {
-        auto& hier = dynamic_cast<gr::hier_block2&>(owner);
-        hier.message_port_register_hier_out(pmt::mp(to));
-        hier.msg_connect(block, from, gr::basic_block_sptr(gr::basic_block_sptr(), &owner), to);
-    });
-
-    py::class_<predictor_tags>(m, "PredictorTags")
-        .def(py::init<int, int, double, const std::string&>())
-        .def("reset", &predictor_tags::reset)
-        .def("pass_on", [](predictor_tags& self, gr::block& block, const gains& items) {
-            return self.pass(block, items.data(), items.shape(0));
-        });
-
-    // The gateway's own arrays define a class each, which costs more than a prediction.
-    m.def("port_items", [](const std::vector<py::capsule>& buffers, int count,
-                           const std::vector<int>& lengths) {
-        py::list ports;
-        for (size_t port = 0; port < buffers.size(); ++port)
-            ports.append(py::array_t<gr_complex>(
-                {count, lengths.at(port)}, buffers[port].get_pointer<gr_complex>(), buffers[port]));
-        return ports;
-    });
-
-    // Otherwise each call from a block's thread maps and unmaps a stack for the interpreter.
-    m.def("keep_thread_state", [](bool keep) {
-        static thread_local std::optional<PyGILState_STATE> kept;
-        if (keep && !kept)
-            kept = PyGILState_Ensure();
-        else if (!keep && kept)
-            PyGILState_Release(*std::exchange(kept, std::nullopt));
-    });
-
-    m.def("report_failure", &report_failure, "block"_a, "cause"_a);
-    m.def("take_failure", &take_failure);
-    // Python's own wrapper is one owner.
-    m.def("held_by_flowgraph",
-          [](gr::basic_block& block) { return block.weak_from_this().use_count() > 1; });
+    bind_support(m);
 }

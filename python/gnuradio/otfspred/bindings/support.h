@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// What the blocks that are written in Python need from C++.
+#pragma once
+
+#include <gnuradio/hier_block2.h>
+#include <gnuradio/otfspred/failure.h>
+#include <gnuradio/otfspred/predictor_tags.h>
+
+#include <pybind11/complex.h>
+#include <pybind11/numpy.h>
+#include <pybind11/stl.h>
+
+namespace py = pybind11;
+
+using complex_array = py::array_t<gr_complex, py::array::c_style | py::array::forcecast>;
+
+inline void bind_support(py::module_& m)
+{
+    using namespace py::literals;
+    using namespace gr::otfspred;
+
+    // A hierarchical block that is connected to itself owns itself, and its buffers are never
+    // freed.
+    m.def("export_messages", [](gr::basic_block_sptr block, const std::string& from,
+                                gr::basic_block& owner, const std::string& to) {
+        auto& hier = dynamic_cast<gr::hier_block2&>(owner);
+        hier.message_port_register_hier_out(pmt::mp(to));
+        hier.msg_connect(block, from, gr::basic_block_sptr(gr::basic_block_sptr(), &owner), to);
+    });
+
+    py::class_<predictor_tags>(m, "PredictorTags")
+        .def(py::init<int, int, double, const std::string&>())
+        .def("reset", &predictor_tags::reset)
+        .def("pass_on", [](predictor_tags& self, gr::block& block, const complex_array& items) {
+            return self.pass(block, items.data(), items.shape(0));
+        });
+
+    // The gateway's own arrays define a class each, which costs more than a prediction.
+    m.def("port_items", [](const std::vector<py::capsule>& buffers, int count,
+                           const std::vector<int>& lengths) {
+        py::list ports;
+        for (size_t port = 0; port < buffers.size(); ++port)
+            ports.append(py::array_t<gr_complex>(
+                {count, lengths.at(port)}, buffers[port].get_pointer<gr_complex>(), buffers[port]));
+        return ports;
+    });
+
+    // Otherwise each call from a block's thread maps and unmaps a stack for the interpreter.
+    m.def("keep_thread_state", [](bool keep) {
+        static thread_local std::optional<PyGILState_STATE> kept;
+        if (keep && !kept)
+            kept = PyGILState_Ensure();
+        else if (!keep && kept)
+            PyGILState_Release(*std::exchange(kept, std::nullopt));
+    });
+
+    m.def("report_failure", &report_failure, "block"_a, "cause"_a);
+    m.def("take_failure", &take_failure);
+    // Python's own wrapper is one owner.
+    m.def("held_by_flowgraph",
+          [](gr::basic_block& block) { return block.weak_from_this().use_count() > 1; });
+}
