@@ -7,8 +7,6 @@
 #include "require.h"
 #include "tag_value.h"
 
-#include <gnuradio/otfspred/failure.h>
-
 #include <deque>
 
 namespace gr::otfspred {
@@ -67,8 +65,8 @@ private:
             d_logger->error("a message was dropped: a packet is a PDU of 1 to 65535 bytes");
         } else if (d_waiting + length <= most_waiting) {
             queue(pmt::u8vector_elements(pmt::cdr(pdu)));
-        } else if (!std::exchange(d_refused, true)) {
-            report_failure(alias(), "64 MB of PDUs are waiting: send no faster than the link");
+        } else {
+            d_refused = true; // only work() can end the flowgraph
         }
     }
 
@@ -101,7 +99,7 @@ private:
     bool give(bool ended) override
     {
         if (d_refused)
-            throw std::runtime_error("it takes no more PDUs");
+            throw std::runtime_error("64 MB of PDUs are waiting: send no faster than the link");
         if (ended)
             close_packet();
         if (d_idle_before > 0)
