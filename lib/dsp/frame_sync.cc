@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "frame_sync.h"
+#include "derotate.h"
 
 #include <algorithm>
 #include <utility>
@@ -61,16 +62,18 @@ void frame_sync::read(double time, int count, cfloat* out) const
     std::for_each(out, out + count, [&](cfloat& sample) { sample -= d_offset; });
 }
 
-/// What the word explains at that time, which leaves its fit, and in the middle of that frame.
+const word_fit& frame_sync::fit_word(double time, double frequency)
+{
+    read(time, d_frame.sync_samples(), d_scratch.data());
+    d_fit.fit(d_scratch.data(), frequency);
+    return d_fit;
+}
+
+/// What the word explains at that time, and in the middle of that frame.
 std::pair<double, double> frame_sync::shares(double time, double frequency)
 {
-    const auto share_at = [&](double start) {
-        read(start, d_frame.sync_samples(), d_scratch.data());
-        d_fit.fit(d_scratch.data(), frequency);
-        return d_fit.share;
-    };
-    const double elsewhere = share_at(time + d_length / 2);
-    return {share_at(time), elsewhere};
+    const double here = fit_word(time, frequency).share;
+    return {here, fit_word(time + d_length / 2, frequency).share};
 }
 
 bool frame_sync::has_word(double time, double frequency)
@@ -166,9 +169,9 @@ void frame_sync::lock(sighting seen, double earliest)
         d_profile.setZero();
         d_noise = 0;
         for (int frame = 0; frame < searched; ++frame) {
-            has_word(seen.time + frame * d_length, seen.frequency);
-            d_profile += d_fit.tap_power;
-            d_noise += d_fit.noise;
+            const word_fit& fit = fit_word(seen.time + frame * d_length, seen.frequency);
+            d_profile += fit.tap_power;
+            d_noise += fit.noise;
         }
         d_noise /= d_profile.sum();
         d_profile /= d_profile.sum();
@@ -259,15 +262,12 @@ void frame_sync::write(cfloat* samples, bool word_seen)
         d_drift = std::clamp(d_drift, -most_drift, most_drift);
         d_carrier.add(samples);
 
-        d_fit.fit(samples, frequency);
+        d_fit.fit(samples, frequency); // anew, as the offset has moved since the word was seen
         const float energy = d_fit.tap_power.sum();
         d_profile += (d_fit.tap_power / energy - d_profile) / short_memory;
         d_noise += (d_fit.noise / energy - d_noise) / short_memory;
     }
-    cdouble turn = std::polar(1.0, -two_pi * d_phase);
-    const cdouble step = std::polar(1.0, -two_pi * frequency);
-    for (int i = 0; i < d_length; ++i, turn *= step)
-        samples[i] *= cfloat(turn);
+    derotate(samples, d_length, d_phase, frequency, samples);
     d_phase = std::remainder(d_phase + frequency * d_length, 1);
 
     d_earliest = d_time + d_frame.delay_taps();

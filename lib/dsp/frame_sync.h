@@ -42,6 +42,7 @@ private:
 
     bool holds(double time, bool ended);
     void read(double time, int count, cfloat* out) const;
+    const word_fit& fit_word(double time, double frequency);
     std::pair<double, double> shares(double time, double frequency);
     bool has_word(double time, double frequency);
     double best_frequency(double time, double guess);

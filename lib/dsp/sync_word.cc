@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "sync_word.h"
+#include "derotate.h"
 #include "prbs.h"
 #include "require.h"
 
@@ -52,10 +53,7 @@ word_fit::word_fit(const frame& frame)
 
 void word_fit::fit(const cfloat* head, double frequency)
 {
-    cdouble turn = 1;
-    const cdouble step = std::polar(1.0, -two_pi * frequency);
-    for (int i = 0; i < d_head.size(); ++i, turn *= step)
-        d_head[i] = head[i] * cfloat(turn);
+    derotate(head, d_head.size(), 0, frequency, d_head.data());
     d_taps.noalias() = d_inverse * d_head;
     d_fitted.noalias() = d_echoes * d_taps;
     tap_power = d_taps.array().abs2();
