@@ -121,8 +121,7 @@ void filter_bank::prepare()
 {
     for (stream& stream : d_streams)
         if (stream.next)
-            stream.is_precise ? stream.precise.prepare(stream.next + 1)
-                              : stream.fast.prepare(stream.next + 1);
+            stream.with_filter([&](auto& filter) { filter.prepare(stream.next + 1); });
 }
 
 void filter_bank::skip()

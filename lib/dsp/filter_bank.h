@@ -59,15 +59,20 @@ private:
         double noise = 0;
         int next = 0; // 0 while idle
 
+        template <typename Action>
+        decltype(auto) with_filter(Action act)
+        {
+            return is_precise ? act(precise) : act(fast);
+        }
         innovation observe(const cdouble* samples, const cdouble* covariance)
         {
-            const int frame = next++;
-            return is_precise ? precise.observe(frame, samples, covariance)
-                              : fast.observe(frame, samples, covariance);
+            return with_filter(
+                [&](auto& filter) { return filter.observe(next++, samples, covariance); });
         }
         const tap_belief& predict(int frame)
         {
-            return is_precise ? precise.predict(frame) : fast.predict(frame);
+            return with_filter(
+                [&](auto& filter) -> const tap_belief& { return filter.predict(frame); });
         }
     };
     template <typename Real>
