@@ -32,22 +32,13 @@ void channel_fit::measure_pilot(const grid& received, const slot_belief& sent, f
         d_channel.measure(tap, sent.mean, d_pilot_row, d_evidence[tap]);
 }
 
-double channel_fit::score()
+double channel_fit::join_taps(bool keep)
 {
     double sum = 0;
     for (size_t tap = 0; tap < d_priors.size(); ++tap) {
         d_priors[tap].join(d_evidence[tap], d_posterior);
-        sum += d_priors[tap].score();
-    }
-    return sum;
-}
-
-double channel_fit::join()
-{
-    double sum = 0;
-    for (size_t tap = 0; tap < d_priors.size(); ++tap) {
-        d_priors[tap].join(d_evidence[tap], d_posterior);
-        d_channel.set(tap, d_posterior);
+        if (keep)
+            d_channel.set(tap, d_posterior);
         sum += d_priors[tap].score();
     }
     return sum;

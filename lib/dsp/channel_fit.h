@@ -23,10 +23,10 @@ public:
     void measure_pilot(const grid& received, const slot_belief& sent, float noise);
 
     /// The log-likelihood of the last measurement under the prior, up to a constant.
-    double score();
+    double score() { return join_taps(false); }
 
     /// Sets the channel from the prior and the last measurement, and returns the score.
-    double join();
+    double join() { return join_taps(true); }
 
     /// Measures and joins with the whole frame. Returns the residual's power over the expected.
     double refine(const grid& received, const slot_belief& sent, float noise);
@@ -44,6 +44,8 @@ public:
     void without_prior(int tap, double variance, tap_belief& estimate);
 
 private:
+    double join_taps(bool keep);
+
     int d_pilot_row, d_samples;
     cdouble d_agreement = 0;
     slot_channel d_channel;

@@ -5,7 +5,11 @@
 namespace gr::otfspred::dsp {
 
 tap_prior::tap_prior(int terms)
-    : d_precision(terms, terms), d_mean(terms), d_expected(terms), d_surprise(terms)
+    : d_precision(terms, terms),
+      d_mean(terms),
+      d_expected(terms),
+      d_surprise(terms),
+      d_pulled(terms)
 {
 }
 
@@ -38,8 +42,8 @@ void tap_prior::join(const tap_evidence& evidence, tap_belief& posterior)
     d_score = (d_mean.dot(evidence.pull + d_surprise) + d_surprise.dot(posterior.mean)).real() -
               d_log_determinant - log_determinant;
     posterior.mean += d_mean;
-    multiply(posterior.covariance, evidence.pull, d_surprise);
-    d_agreement = d_mean.dot(evidence.pull) - d_expected.dot(d_surprise);
+    multiply(posterior.covariance, evidence.pull, d_pulled);
+    d_agreement = d_mean.dot(evidence.pull) - d_expected.dot(d_pulled);
 }
 
 } // namespace gr::otfspred::dsp

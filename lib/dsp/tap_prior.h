@@ -28,7 +28,7 @@ public:
 
 private:
     Eigen::MatrixXcd d_precision;
-    Eigen::VectorXcd d_mean, d_expected, d_surprise;
+    Eigen::VectorXcd d_mean, d_expected, d_surprise, d_pulled;
     double d_log_determinant = 0, d_score = 0;
     cdouble d_agreement = 0;
 };
