@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 # Lets capfd see GNU Radio's log apart from results.
@@ -10,9 +11,13 @@ os.environ.setdefault(
 
 import numpy as np
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
-settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+# A shell starts its background jobs with the signal ignored, and our children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+untimed = {"deadline": None, "suppress_health_check": [HealthCheck.too_slow]}
+settings.register_profile("seeded", derandomize=True, database=None, **untimed)
 settings.load_profile("seeded")
 
 
