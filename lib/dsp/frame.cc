@@ -16,6 +16,7 @@ namespace {
 constexpr int max_grid_size = 1 << 17;
 constexpr int max_delay_taps = 256;
 constexpr int max_doppler_terms = 64;
+constexpr int max_pilot_period = 1000000;
 
 bool positive(double value) { return std::isfinite(value) && value > 0; }
 
@@ -42,11 +43,12 @@ frame::frame(const frame_settings& s) : d_settings(s)
             max_delay_taps, ", not ", s.delay_taps);
     require(data_rows() >= 1, "delay_taps = ", s.delay_taps, " leaves no data rows with the ",
             s.pilot, " pilot: raise delay_bins above ", s.delay_bins - data_rows());
-    require(positive(s.subcarrier_spacing), "subcarrier_spacing must be positive");
+    require(positive(sample_rate()), "subcarrier_spacing must be positive and finite");
     require(positive(s.carrier_frequency), "carrier_frequency must be positive");
     require(std::isfinite(s.max_speed) && s.max_speed >= 0, "max_speed must be 0 km/h or more");
     require(pilot_energy() > 0 && pilot_energy() < 1, "pilot_energy must lie between 0 and 1");
-    require(s.pilot_period >= 1, "pilot_period must be at least 1");
+    require(s.pilot_period >= 1 && s.pilot_period <= max_pilot_period, "pilot_period must be 1 to ",
+            max_pilot_period, ", not ", s.pilot_period);
     require(s.sync_samples >= 0 && s.sync_samples <= grid_size(),
             "sync_samples must be 0 to delay_bins x doppler_bins");
 
