@@ -51,6 +51,8 @@ private:
         d_llr.clear();
         if (part)
             join(*part);
+        else // its packet is lost, and a later transmission's could seem to go on with it
+            d_packet.clear();
         return true;
     }
 
@@ -62,7 +64,8 @@ private:
             d_next = part.number;
             d_packet.clear();
         }
-        if (part.offset == 0)
+        const bool same_length = std::exchange(d_length, part.length) == part.length;
+        if (!same_length || part.offset != d_packet.size())
             d_packet.clear();
         if (part.length == 0 || part.offset != d_packet.size())
             return;
@@ -90,6 +93,7 @@ private:
                                    d_port = pmt::mp("pdus");
     std::vector<float> d_llr;
     std::vector<uint8_t> d_packet;
+    uint16_t d_length = 0; // that the packet will have
     std::optional<uint32_t> d_next;
     std::atomic<uint64_t> d_good = 0, d_lost = 0;
 };

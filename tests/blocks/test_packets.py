@@ -1,9 +1,12 @@
+import struct
 import time
 import zlib
 
 import numpy as np
 import pmt
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from gnuradio import blocks, gr, otfspred
 from graphs import Stream, run, source
@@ -11,6 +14,10 @@ from graphs import Stream, run, source
 FRAME = otfspred.frame()
 CAPACITY = otfspred.packet_encoder.capacity(FRAME)
 LEAD_IN, DEPTH = 4, 8
+#: Its codewords take 12 bytes each, so that short packets have several parts.
+SMALL = otfspred.frame(23, 16, modulation="qpsk")
+SEEDS = st.integers(0, 2**32)
+CHUNKS = st.sampled_from([None, 4096, 7])
 
 
 def tagged(packets):
@@ -23,14 +30,20 @@ def encode(stream, frame=FRAME, chunk=None):
     return run(otfspred.packet_encoder(frame), stream, chunk=chunk).data.reshape(-1, frame.bits)
 
 
-def decode(llr, frame=FRAME, chunk=None):
-    """The packets by their numbers, and the decoder."""
+def delivered(llr, frame, chunk=None):
+    """Each packet with its number, and the decoder."""
     graph, decoder, sink = gr.top_block(), otfspred.packet_decoder(frame), blocks.vector_sink_b()
     graph.connect(blocks.vector_source_f(np.ravel(llr).tolist()), decoder, sink)
     graph.run(chunk or 10_000_000)
+    otfspred.raise_on_failure()
     data, tags = bytes(sink.data()), [(t.offset, pmt.to_python(t.value)) for t in sink.tags()]
     pairs = zip(tags[::2], tags[1::2], strict=True)
-    return {number: data[at : at + length] for (at, length), (_, number) in pairs}, decoder
+    return [(number, data[at : at + length]) for (at, length), (_, number) in pairs], decoder
+
+
+def decode(llr, frame=FRAME):
+    packets, decoder = delivered(llr, frame)
+    return dict(packets), decoder
 
 
 def certain(bits):
@@ -44,38 +57,115 @@ def prbs(state, count):
     return np.array(bits[15:], np.uint8)
 
 
-def test_the_bits_are_those_that_the_manual_describes(rng):
-    packet, seed = rng.bytes(100), DEPTH - 1 + LEAD_IN
-    word = (bytes([seed, 0, 0, 0, 0, 0, 100, 0, 0]) + packet).ljust(211, b"\0")
-    bits = np.unpackbits(np.frombuffer(word + zlib.crc32(word).to_bytes(4, "big"), np.uint8))
-    bits[8:] ^= prbs(0x4A00 | seed, len(bits) - 8)
+def by_the_manual(parts, frame):
+    """[frame, bit] for codewords of (number, length, offset, bytes), after the 7 idle ones that
+    fill the interleaver."""
+    size, step = (frame.bits // 2 - 6) // 8, 382 * frame.bits // 1000
+    while np.gcd(step, frame.bits) > 1:
+        step += 1
     taps = [[poly >> at & 1 for at in range(7)] for poly in (109, 79)]
-    coded = np.stack([np.convolve(bits, one) % 2 for one in taps], 1).ravel()
-    index = np.arange(len(coded))
-    sent = encode(tagged([packet]))
-    assert CAPACITY == 202 and len(sent) == LEAD_IN + 1 + DEPTH + 1
-    np.testing.assert_array_equal(sent[LEAD_IN + index % DEPTH, index * 1321 % 3456], coded)
+    parts = [(0, 0, 0, b"")] * (DEPTH - 1) + parts
+    sent = np.zeros((len(parts) + DEPTH - 1, frame.bits), np.uint8)
+    for count, (*header, data) in enumerate(parts):
+        word = (struct.pack(">BIHH", count % 256, *header) + data).ljust(size - 4, b"\0")
+        bits = np.unpackbits(np.frombuffer(word + zlib.crc32(word).to_bytes(4, "big"), np.uint8))
+        bits[8:] ^= prbs(0x4A00 + count % 256, len(bits) - 8)
+        coded = np.stack([np.convolve(bits, one) % 2 for one in taps], 1).ravel()
+        index = np.arange(len(coded))
+        sent[count + index % DEPTH, index * step % frame.bits] = coded
+    return sent[DEPTH - 1 :]
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_packets_of_any_length_cross_any_frame_in_any_chunks(seed):
-    rng = np.random.default_rng(seed)
-    modulation = rng.choice(["qpsk", "16qam", "64qam"])
-    frame = otfspred.frame(
-        int(rng.integers(30, 90)), int(rng.integers(12, 20)), modulation=modulation
-    )
-    full = otfspred.packet_encoder.capacity(frame)
-    packets = [rng.bytes(n) for n in (1, full, full + 1, 3 * full, *rng.integers(1, 700, 4))]
-    chunk = (7, 4096, None)[seed % 3]
+@settings(max_examples=30)
+@given(
+    st.builds(
+        otfspred.frame,
+        st.integers(20, 50),
+        st.integers(14, 19),
+        modulation=st.sampled_from(["qpsk", "16qam", "64qam"]),
+    ),
+    st.lists(st.tuples(st.integers(0, 3), st.integers(-1, 1) | st.integers(0, 99)), max_size=5),
+    CHUNKS,
+    SEEDS,
+)
+@example(SMALL, [(1, 1), (0, 1)], 1, 0)
+def test_any_packets_are_sent_as_the_manual_says_and_arrive(frame, sizes, chunk, seed):
+    rng, full = np.random.default_rng(seed), (frame.bits // 2 - 6) // 8 - 13
+    packets = [rng.bytes(max(whole * full + rest, 1)) for whole, rest in sizes]
+    parts = [
+        (number, len(packet), offset, packet[offset : offset + full])
+        for number, packet in enumerate(packets)
+        for offset in range(0, len(packet), full)
+    ]
+    parts = [(0, 0, 0, b"")] * LEAD_IN + parts + [(len(packets), 0, 0, b"")] * (DEPTH + 1)
     sent = encode(tagged(packets), frame, chunk)
-    np.testing.assert_array_equal(sent, encode(tagged(packets), frame))
-    assert decode(certain(sent), frame, chunk)[0] == dict(enumerate(packets))
+    np.testing.assert_array_equal(sent, by_the_manual(parts, frame)[: len(parts)])
+    assert delivered(certain(sent), frame, chunk)[0] == list(enumerate(packets))
+
+
+HARMS = {
+    "flipped": lambda llr, rng: llr * rng.choice([1, -1], len(llr), p=[0.9, 0.1]),
+    "negated": lambda llr, rng: -llr,
+    "not finite": lambda llr, rng: rng.choice([np.nan, np.inf, -np.inf], len(llr)),
+    "arbitrary": lambda llr, rng: np.frombuffer(rng.bytes(4 * len(llr)), np.float32),
+    "silent": lambda llr, rng: 0 * llr,
+    "lost": lambda llr, rng: llr[: len(llr) % SMALL.bits],
+    "cut": lambda llr, rng: llr[:0],
+    "repeated": lambda llr, rng: np.tile(llr, 2),
+}
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.lists(st.integers(1, 150), min_size=1, max_size=3), min_size=2, max_size=2),
+    st.lists(st.tuples(st.sampled_from(list(HARMS)), st.integers(0, 60), st.floats(0, 40))),
+    SEEDS,
+)
+@example([[150], [150]], [("silent", 13, 24.0)], 0)  # from one packet 0 to the same part of another
+def test_no_harm_to_two_transmissions_gives_a_wrong_packet(lengths, harms, seed):
+    rng = np.random.default_rng(seed)
+    bursts = [[rng.bytes(length) for length in burst] for burst in lengths]
+    llr = np.concatenate([certain(encode(tagged(burst), SMALL)).ravel() for burst in bursts])
+    llr = llr.astype(np.float32)
+    for harm, first, frames in harms:
+        before, hit, after = np.split(llr, (SMALL.bits * np.cumsum([first, frames])).astype(int))
+        with np.errstate(all="ignore"):
+            llr = np.concatenate([before, HARMS[harm](hit, rng), after], dtype=np.float32)
+    sent = [packet for burst in bursts for packet in enumerate(burst)]
+    found, decoder = delivered(llr, SMALL)
+    assert set(found) <= set(sent) and decoder.packets_good() == len(found)
+    assert harms or found == sent
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from([0, 1, 2**31, 2**32 - 1]),
+            st.sampled_from([20, 24, 0, 1, 12, 65535]),
+            st.sampled_from([0, 12, 1, 24, 65535]),
+        ),
+        max_size=12,
+    ),
+    SEEDS,
+)
+@example([(0, 24, 0), (0, 20, 12)], 0)
+@example([(0, 24, 0), (0, 12, 12)], 0)
+@example([(2**32 - 1, 20, 0), (2**32 - 1, 20, 12), (0, 1, 0)], 0)
+def test_of_any_headers_only_a_whole_run_of_parts_gives_a_packet(headers, seed):
+    rng = np.random.default_rng(seed)
+    parts, expected = [(*header, rng.bytes(12)) for header in headers], []
+    for at, (number, length, _) in enumerate(headers):
+        whole = [(number, length, offset) for offset in range(0, length, 12)]
+        if whole and headers[at : at + len(whole)] == whole:
+            expected.append((number, b"".join(part[3] for part in parts[at:])[:length]))
+    assert delivered(certain(by_the_manual(parts, SMALL)), SMALL)[0] == expected
 
 
 def test_untagged_bytes_and_the_longest_packet_arrive_whole(rng):
     data = rng.bytes(2 * CAPACITY + 5)
     packets = decode(certain(encode(np.frombuffer(data, np.uint8))))[0]
-    assert [len(p) for p in packets.values()] == [CAPACITY, CAPACITY, 5]
+    assert [len(p) for p in packets.values()] == [202, 202, 5]
     assert b"".join(packets.values()) == data
     longest = rng.bytes(65535)
     assert decode(certain(encode(tagged([longest]))))[0] == {0: longest}
@@ -157,6 +247,18 @@ def test_waiting_pdus_outlast_a_restart():
     assert b"".join(decode(certain(np.array(sink.data())))[0].values()).endswith(
         bytes(range(99, 200))
     )
+
+
+def test_too_many_waiting_pdus_are_one_failure(capfd):
+    graph, encoder = gr.top_block(), otfspred.packet_encoder(FRAME)
+    graph.connect(encoder, blocks.null_sink(1))
+    pdu = pmt.cons(pmt.PMT_NIL, pmt.make_u8vector(65535, 0))
+    for _ in range(1030):
+        encoder.to_basic_block()._post(pmt.intern("pdus"), pdu)
+    graph.run()
+    with pytest.raises(RuntimeError, match="64 MB of PDUs"):
+        otfspred.raise_on_failure()
+    assert capfd.readouterr().err.count(":error:") == 1
 
 
 def test_a_source_of_pdus_that_ends_ends_the_link(rng):
