@@ -6,12 +6,16 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
+import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
 import sigmf
+from hypothesis import given
+from hypothesis import strategies as st
 
 from commands import otfspred
 from otfspred import transfer
@@ -161,10 +165,9 @@ def test_an_interrupted_recording_leaves_the_earlier_one():
     assert Path("sent.sigmf-data").read_text() == "earlier"
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_packets_in_any_order_fill_just_their_own_bytes(seed):
+@given(st.binary(min_size=1, max_size=300), st.integers(1, 60), st.integers(0, 2**32))
+def test_packets_in_any_order_fill_just_their_own_bytes(data, step, seed):
     rng = np.random.default_rng(seed)
-    data, step = rng.bytes(rng.integers(1, 300)), int(rng.integers(1, 60))
     packets = list(transfer.packets(io.BytesIO(data), transfer.HEADER.size + step))
     chosen = rng.integers(len(packets), size=rng.integers(1, 3 * len(packets)))
     stream, known = io.BytesIO(), np.zeros(len(data), bool)
@@ -172,7 +175,7 @@ def test_packets_in_any_order_fill_just_their_own_bytes(seed):
     for at in chosen:
         file.add(packets[at])
         file.add(b"\1" + rng.bytes(rng.integers(40)))
-        file.add(next(transfer.packets(io.BytesIO(b"another file"), 30)))
+        file.add(next(transfer.packets(io.BytesIO(data + b"another file"), 30)))
         known[at * step : (at + 1) * step] = True
     gaps = np.flatnonzero(np.diff(~known, prepend=False, append=False)).reshape(-1, 2)
     assert file.missing == list(map(tuple, gaps)) and file.foreign == 2 * len(chosen)
@@ -181,3 +184,45 @@ def test_packets_in_any_order_fill_just_their_own_bytes(seed):
         assert stream.getvalue() == data
         file.add(packets[0][: transfer.HEADER.size] + bytes([data[0] ^ 1]))
         assert "checksum" in file.fault()
+
+
+@st.composite
+def any_packets(draw):
+    """Mostly of one file, which need not be the first that is heard of."""
+    data = draw(st.binary(max_size=40))
+    fields = (
+        st.sampled_from([0x4F544601] * 5 + [0x4F544602]),
+        st.sampled_from([zlib.crc32(data)] * 5 + [1]),
+        st.sampled_from([len(data)] * 5 + [0, 50]),
+        st.integers(0, len(data) + 1) | st.sampled_from([0, 2**32 - 1]),
+    )
+    packets = []
+    for header in draw(st.lists(st.tuples(*fields), max_size=12)):
+        body = draw(st.just(data[header[3] :] + b"\0") | st.binary(max_size=30))
+        packet = np.array(header, ">u4").tobytes() + body
+        packets.append(packet[: draw(st.none() | st.integers(0, 40))])
+    return packets
+
+
+@given(any_packets())
+def test_any_headers_write_only_within_the_first_file(packets):
+    first, held, foreign = None, {}, 0
+    for packet in packets:
+        crc, size, start = (int.from_bytes(packet[at : at + 4], "big") for at in (4, 8, 12))
+        valid = packet[:4] == b"OTF\x01" and packet[16:] and start <= size
+        if valid and (crc, size) == (first := first or (crc, size)):
+            held.update(zip(range(start, size), packet[16:], strict=False))
+        else:
+            foreign += 1
+    crc, size = first or (None, 0)
+    expected = bytes(held.get(at, 0) for at in range(size))
+
+    with tempfile.TemporaryFile() as stream:
+        file = transfer.Reassembly(stream)
+        for packet in packets:
+            file.add(packet)
+        stream.seek(0)
+        assert (stream.read(), file.foreign) == (expected, foreign)
+        missing = [at for gap in file.missing for at in range(*gap)]
+        assert missing == [at for at in range(size) if at not in held]
+        assert (file.fault() is None) == (not missing and zlib.crc32(expected) == crc)
