@@ -38,10 +38,8 @@ double worst_tone_error(double cycles, int terms)
 
 int terms_for(double cycles, int most)
 {
-    if (worst_tone_error(cycles, 1) <= 1e-4)
-        return 1;
     // Twofold oversampling leaves half the band empty, where the noise level can be read.
-    for (int terms = 2; terms <= most; terms += 2)
+    for (int terms = 1; terms <= most; terms += terms == 1 ? 1 : 2)
         if (terms >= 4 * cycles && worst_tone_error(cycles, terms) <= 1e-4)
             return terms;
     return 0;

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import reference
 from gnuradio import otfspred
-from graphs import run
+from graphs import air, run
 
 ORDERS = {"qpsk": 2, "16qam": 4, "64qam": 6}
 USUAL = otfspred.frame().settings()
@@ -54,6 +54,7 @@ def small_frames(draw):
 @settings(max_examples=400)
 @given(CHANGES)
 @example({"subcarrier_spacing": 1e308})
+@example({"max_speed": 1e300})
 @example({"pilot_period": 2**31 - 1})
 def test_settings_give_the_manuals_sizes_or_are_refused_by_name(changes):
     try:
@@ -102,3 +103,14 @@ def test_any_frame_has_its_energy_and_crosses_a_clean_channel(frame, seed):
     llr = run(otfspred.equalizer(frame, "perfect"), received, csi.reshape(3, -1)).data
     assert np.isfinite(llr).all()
     np.testing.assert_array_equal(llr > 0, bits.ravel())
+
+
+@settings(max_examples=40)
+@given(
+    small_frames(), st.sampled_from(["pilot-only", "data-aided", "predicted"]), st.floats(-9, 60)
+)
+def test_any_frame_runs_through_a_fading_link(frame, kind, snr):
+    link = air(frame, 6, scenario="jakes", speed=frame.max_speed, snr=snr)
+    outputs = run(otfspred.receiver(frame, kind), link.samples, outputs=4)
+    assert len(outputs[0].data) == len(link.bits)
+    assert all(np.isfinite(output.data).all() for output in outputs)
