@@ -26,8 +26,8 @@ bool frame_clock::set_time(const pmt::pmt_t& time)
     }
     const double lost = std::round(items_lost(d_latest, new_tag(key(), time, position), d_rate));
     const bool broke = d_set ? lost != 0 : position > 0;
-    // A clock that was set back, or not yet set, tells nothing of how much is missing.
-    if (d_set && lost > 0)
+    // A clock that was not yet set, or was set back or beyond counting, tells nothing of the loss.
+    if (d_set && lost > 0 && lost < 0x1p53)
         position += uint64_t(lost);
     d_set = true;
     d_latest = new_tag(key(), time, position);

@@ -84,7 +84,7 @@ def test_two_receivers_share_nothing(link, expected):
     np.testing.assert_array_equal(sink.read().data, expected)
 
 
-@pytest.mark.parametrize("shape", [(63, 15), (576, 16)])
+@pytest.mark.parametrize("shape", [(63, 15), (576, 16), (128, 128)])
 def test_latency_stays_a_few_frames(shape):
     """With the output blocked, the receiver takes in only a few frames."""
     frame = otfspred.frame(*shape)
@@ -169,9 +169,7 @@ def test_a_flowgraph_outlives_the_main_thread():
 
 
 def test_ctrl_c_ends_a_flowgraph():
-    # A shell starts its background jobs with the signal ignored.
-    heed = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-    script = heed + ENDLESS_LINK + "graph.start(); print(flush=True); graph.wait()"
+    script = ENDLESS_LINK + "graph.start(); print(flush=True); graph.wait()"
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         time.sleep(0.5)
@@ -179,11 +177,19 @@ def test_ctrl_c_ends_a_flowgraph():
         assert process.wait() in (0, -signal.SIGINT)
 
 
-def test_a_failure_in_work_is_logged_once_and_exits_non_zero():
-    breakage = "from otfspred.predictors import Gpt2\nGpt2.spectrum = lambda *_: 1 / 0\n"
-    script = breakage + ENDLESS_LINK + "graph.run()"
+@pytest.mark.parametrize(
+    ("breakage", "cause"),
+    [
+        ("from otfspred.predictors import Gpt2; Gpt2.spectrum = lambda *_: 1 / 0", "ZeroDivision"),
+        ("from gnuradio import analog; analog.random_uniform_source_b = packed", "one bit a byte"),
+    ],
+    ids=["python", "c++"],
+)
+def test_a_failure_in_work_is_logged_once_and_exits_non_zero(breakage, cause):
+    packed = "from gnuradio import blocks; packed = lambda *_: blocks.vector_source_b([9], True)\n"
+    script = packed + breakage + ENDLESS_LINK + "graph.run()"
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (result.returncode, result.stderr.count("ZeroDivisionError")) == (1, 1)
+    assert (result.returncode, result.stderr.count(cause)) == (1, 1)
 
 
 def test_feedback_for_another_frame_ends_the_flowgraph(link):

@@ -1,9 +1,11 @@
+import shutil
+
 import numpy as np
 import pytest
 
 from gnuradio import otfspred
 from graphs import Stream, air, run, rx_time
-from otfspred.predictors import PREDICTORS
+from otfspred.predictors import PREDICTORS, model_folder
 from reference import decibels, gaussian
 
 TAG = [(0, "max_doppler", 1389.85)]
@@ -67,6 +69,15 @@ def test_any_doppler_tag_gives_predictions(tags, lines, truth, seen, capfd):
     assert capfd.readouterr().err.count(":warning:") == lines
 
 
+@pytest.mark.parametrize("value", [np.nan, np.inf, 0])
+def test_unusable_items_are_gaps(value, truth, seen):
+    seen[[0, 20, 21, 22], slice(None) if value == 0 else 5] = value
+    predicted, covariance = run(otfspred.csi_predictor(), Stream(seen, TAG), outputs=2)
+    assert np.isfinite(predicted.data).all() and np.isfinite(covariance.data).all()
+    assert not predicted.data[0].any()
+    assert decibels(predicted.data[30:-1] - truth[31:], truth[31:]) < -25
+
+
 def test_a_break_in_rx_time_clears_the_history(seen):
     def after_30(*times):
         tags = [(item, "rx_time", rx_time(2 + frames * PERIOD)) for item, frames in times]
@@ -116,3 +127,16 @@ def test_it_runs_behind_another_receiver(rng):
 def test_bad_settings_are_refused_at_construction(settings, named):
     with pytest.raises((ValueError, FileNotFoundError), match=named):
         otfspred.csi_predictor(**settings)
+
+
+def test_a_receiver_says_at_once_what_is_wrong_with_its_model(tmp_path):
+    with pytest.raises(ValueError, match="made for another frame"):
+        otfspred.receiver(otfspred.frame(delay_taps=5), predictor="gpt2-paper")
+    folder = shutil.copytree(model_folder.SHIPPED, tmp_path / "model")
+    network = folder / "model.onnx"
+    network.write_bytes(network.read_bytes()[:100])
+    with pytest.raises(ValueError, match="cut short"):
+        otfspred.receiver(predictor=folder)
+    network.unlink()
+    with pytest.raises(FileNotFoundError, match="missing"):
+        otfspred.receiver(predictor=folder)

@@ -48,6 +48,18 @@ def test_every_whole_frame_comes_out_and_the_flowgraph_ends(kind, length, link):
     ]
 
 
+@pytest.mark.parametrize("frames", [0, 0.5, 2, 2.9])
+@pytest.mark.parametrize("name", ["modulator", "channel", "demodulator", "estimator", "predictor"])
+def test_each_block_gives_its_whole_frames_with_their_tags(name, frames, link):
+    make, _, data = BLOCKS[name]
+    taken = {"modulator": BITS, "predictor": 1}.get(name, SAMPLES)
+    given = {"estimator": 1, "predictor": 1}.get(name, SAMPLES)
+    marks = [(taken, "mark", 1)] * (frames >= 2)
+    out = run(make(), Stream(data(link)[: int(frames * taken)], marks))
+    assert len(out.data) == int(frames) * given
+    assert out.tagged("mark") == [(given, 1)] * len(marks)
+
+
 def test_foreign_tags_come_out_once_on_their_frame(link):
     marks = [(2 * BITS, "mark", 2), (5 * BITS - 1, "mark", 4)]
     sent = run(otfspred.transmitter(), Stream(link.bits[: 6 * BITS], marks))
@@ -69,6 +81,16 @@ def test_unusable_frames_give_zeros_and_the_link_recovers(kind, value, link):
         assert not output.data.reshape(60, -1)[lost].any()
     clean = link.ber(run(otfspred.receiver(receiver=kind), link.samples).data)
     assert link.ber(bits.data)[23:].mean() < 1.2 * clean[23:].mean() + 1e-4
+
+
+@pytest.mark.parametrize("name", ["demodulator", "estimator"])
+@pytest.mark.parametrize("value", [np.nan, np.inf, 0])
+def test_only_the_unusable_frames_of_a_front_end_are_zero(name, value, link):
+    samples = link.samples.reshape(-1, SAMPLES)[:9].copy()
+    samples[[0, 4], slice(None) if value == 0 else 100] = value
+    out = run(BLOCKS[name][0](), samples.ravel()).data.reshape(9, -1)
+    assert np.isfinite(out).all()
+    assert np.flatnonzero(~out.any(1)).tolist() == [0, 4]
 
 
 @pytest.mark.parametrize("value", [np.nan, 1e30, -1.0])
@@ -118,6 +140,14 @@ def test_rx_time_realigns_the_frames_after_lost_samples(lost):
         20 * BITS,
         pytest.approx(9.999 + resumed * FRAME.period, abs=1e-9),
     )
+
+
+@pytest.mark.parametrize("seconds", [0, 9.9e11])
+def test_a_clock_that_is_set_back_or_absurdly_far_on_drops_no_sample(seconds, link):
+    frame, samples = otfspred.frame(subcarrier_spacing=1e6), link.samples[: 3 * SAMPLES]
+    tags = [(0, "rx_time", rx_time(1)), (1500, "rx_time", rx_time(seconds))]
+    tagged, plain = (run(otfspred.demodulator(frame), Stream(samples, t)) for t in (tags, []))
+    np.testing.assert_array_equal(tagged.data, plain.data)
 
 
 def test_the_loop_forgets_what_preceded_a_tagged_gap(link):
