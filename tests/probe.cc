@@ -17,12 +17,16 @@ using namespace gr::otfspred::dsp;
 
 static long allocations = 0;
 
+#ifdef __SANITIZE_ADDRESS__ // which has its own malloc
+extern "C" void __sanitizer_malloc_hook(const volatile void*, size_t) { ++allocations; }
+#else
 extern "C" void* __libc_malloc(size_t);
 extern "C" void* malloc(size_t size)
 {
     ++allocations;
     return __libc_malloc(size);
 }
+#endif
 
 namespace {
 
