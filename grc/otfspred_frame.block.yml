@@ -70,7 +70,7 @@ asserts:
 - ${ carrier_frequency > 0 }
 - ${ max_speed >= 0 }
 - ${ pilot_energy is None or 0 < pilot_energy < 1 }
-- ${ pilot_period >= 1 }
+- ${ 1 <= pilot_period <= 1000000 }
 - ${ 0 <= sync_samples <= delay_bins * doppler_bins }
 
 templates:
