@@ -26,3 +26,8 @@ class Transposed(Latest):
 class Faulty(Latest):
     def predict(self, ahead=1):
         return self.lastest
+
+
+class Quitting(Latest):
+    def predict(self, ahead=1):
+        raise SystemExit

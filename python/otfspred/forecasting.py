@@ -7,12 +7,12 @@ import numpy as np
 
 from .arrays import Complex, Real, energies
 from .channels import ChannelFile
-from .channels.bands import as_subcarriers, as_taps
+from .channels.bands import as_taps, restored
 from .predictors import MAX_LOOKAHEAD, Sampling, Source, fixed_terms, label, make_predictor
 from .predictors.history import MEMORY
 from .scoring import as_frames
 
-#: Predicted numbers of one call, which take 16 bytes each.
+#: Predicted numbers of one call, which take up to 24 bytes each.
 MAX_PREDICTED = 2**28
 #: Taps of all links of a part.
 PART = 2048
@@ -32,7 +32,8 @@ class Forecast(NamedTuple):
                 f"{links:,} links x {steps} steps x {taps} taps are over the limit of "
                 f"{MAX_PREDICTED:,} predicted numbers: lower --steps"
             )
-        return cls(np.empty((links, steps, taps), np.complex64), np.empty((links, steps, taps)))
+        shape, dtype = (links, steps, taps), np.result_type(data.h.dtype, np.complex64)
+        return cls(np.empty(shape, dtype), np.empty(shape))
 
     def put(self, first: int, part: "Forecast") -> None:
         for whole, some in zip(self, part, strict=True):
@@ -82,7 +83,7 @@ def predict_part(part: Part, predictor: Source, steps: int, snr: float | None) -
             raise ValueError(
                 f"link {link} does not end in enough unbroken samples for {label(predictor)}"
             )
-    return result if data is part.data else Forecast(*as_subcarriers(*result, part.data.h.shape[2]))
+    return Forecast(*restored(part.data, *result))
 
 
 def forecast(

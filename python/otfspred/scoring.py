@@ -7,13 +7,14 @@ import numpy as np
 
 from .arrays import Complex, Real, energies
 from .channels import Link, hst
+from .channels.selection import GOLDEN
 from .predictors import Predictor
 
 #: The 4-frame NMSE covers the frames 1 to 4.
 SPAN = 4
 #: Frames past the next are predicted after a third of all frames. Steps of the golden ratio pick
 #: them, so that they meet every age of spectrum, however often it is renewed.
-FAR_SHARE, GOLDEN = 1 / 3, (5**0.5 - 1) / 2
+FAR_SHARE = 1 / 3
 
 Level = TypeVar("Level", float, Real)
 

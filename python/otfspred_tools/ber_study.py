@@ -11,7 +11,8 @@ from typing import Any
 from gnuradio import otfspred
 from otfspred import Frame
 from otfspred.channels import ChannelFile, Link
-from otfspred.channels.replay import Replay
+from otfspred.channels.replay import Replay, Unusable
+from otfspred.channels.selection import sample, spread, thinned
 from otfspred.predictors import files_of
 
 from .ber_rows import summarise
@@ -63,17 +64,29 @@ def _replayed(
     data: ChannelFile, links: int, frame: Frame, frames: int
 ) -> tuple[list[ChannelFile], int]:
     """Links from all over the file as taps of the frame, and the frames that they all last."""
-    # The margin keeps the last frames clear of the interpolation's edge.
-    sample = data.sample(links, int(frames * frame.period / data.sample_period) + 8)
-    replays, notes = [], defaultdict(list)
-    for row, link in enumerate(data.spread(links).tolist()):
+    data = thinned(data)
+    chosen = sample(data, links, int(frames * frame.period / data.sample_period) + 8)
+    replays: dict[int, Replay] = {}
+    notes: dict[int, list[str]] = defaultdict(list)
+    for row, link in enumerate(spread(data, links).tolist()):
         try:
-            replays.append(Replay(sample, row, frame, lambda text: notes[link].append(text)))  # noqa: B023
+            replays[link] = Replay(chosen, row, frame, notes[link].append)
+        except Unusable as error:
+            notes[link].append(f"left out, as {error}")
         except ValueError as error:
             raise ValueError(f"link {link} cannot be replayed: {error}") from None
-    for link, texts in list(notes.items())[:1]:
-        logging.warning("on %d links, such as %d: %s", len(notes), link, "; ".join(texts))
-    return [one.as_file() for one in replays], min(frames, *(one.frames for one in replays))
+    longest = min(frames, max((replay.frames for replay in replays.values()), default=0))
+    for link, replay in list(replays.items()):
+        if replay.frames < longest / 2:
+            del replays[link]
+            notes[link].append(f"left out, as it lasts only {replay.frames} frames between gaps")
+    if noted := [link for link in notes if notes[link]]:
+        message = f"on {len(noted)} links, such as link {noted[0]}: {'; '.join(notes[noted[0]])}"
+        if not replays:
+            raise ValueError(f"nothing can be replayed; {message}")
+        logging.warning(message)
+    shortest = min(longest, *(replay.frames for replay in replays.values()))
+    return [replay.as_file() for replay in replays.values()], shortest
 
 
 def study(

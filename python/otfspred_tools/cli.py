@@ -66,6 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # GNU Radio logs to standard output by default, where results go.
     os.environ["GR_CONF_LOG_LOG_FILE"] = "stderr"
     logging.basicConfig(format="otfspred: %(message)s")
+    logging.getLogger("otfspred").setLevel(logging.INFO)
     # A batch system ends a job so. Workers and half-written files then go too.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

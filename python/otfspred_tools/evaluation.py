@@ -10,6 +10,7 @@ import numpy as np
 from otfspred import __version__, scoring
 from otfspred.channels import ChannelFile, Link, hst, tr38901
 from otfspred.channels.bands import as_taps
+from otfspred.channels.selection import sample, spread
 from otfspred.predictors import (
     files_of,
     fixed_terms,
@@ -94,12 +95,12 @@ def file_jobs(study: Study, data: ChannelFile, links: Sequence[Link]) -> list[Jo
     samples = data.h.shape[1]
     usual = max(min(data.usual_terms(), MAX_TERMS, (samples - LEAST_HISTORY) // study.horizon), 1)
     terms = study.terms or next(filter(None, map(fixed_terms, study.predictors)), usual)
-    study = replace(study, terms=terms, frames=min(study.frames, samples // terms))
+    chosen = as_taps(sample(data, len(links), study.frames * terms))
+    study = replace(study, terms=terms, frames=chosen.h.shape[1] // terms)
     study.check()
-    chosen = as_taps(data.sample(len(links), study.frames * terms))
     jobs = [
         Job(study, link, data=chosen.take(np.s_[row : row + 1]))
-        for link, row in zip(links, chosen.spread(len(links)), strict=False)
+        for link, row in zip(links, spread(chosen, len(links)), strict=False)
         if scoring.scorable(scoring.as_frames(chosen.h[row], terms), study.warm_up, study.horizon)
     ]
     need = f"{study.horizon} frames in a row without a gap, after the first {study.warm_up}"

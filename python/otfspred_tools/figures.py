@@ -58,4 +58,4 @@ def saved_figure(
             figure.suptitle(title)
         yield figure
         with replacing(path) as stream:
-            figure.savefig(stream, format=path.suffix[1:], metadata={"Title": title})
+            figure.savefig(stream, format=path.suffix[1:].lower(), metadata={"Title": title})

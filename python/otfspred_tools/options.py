@@ -34,9 +34,9 @@ def listed(parse: Callable[[str], T]) -> Callable[[str], list[T]]:
     return lambda text: [parse(part.strip()) for part in text.split(",")]
 
 
-def file_ending(*endings: str) -> Callable[[str], Path]:
+def file_ending(*endings: str, any_case: bool = True) -> Callable[[str], Path]:
     def parse(text: str) -> Path:
-        if Path(text).suffix not in endings:
+        if Path(text.lower() if any_case else text).suffix not in endings:
             raise argparse.ArgumentTypeError(f"{text!r} must end in {' or '.join(endings)}")
         return Path(text)
 

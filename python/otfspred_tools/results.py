@@ -35,4 +35,4 @@ def as_csv(rows: Sequence[Row]) -> str:
 
 def save(rows: Sequence[Row], path: Path) -> None:
     with replacing(path) as stream:
-        stream.write((as_csv if path.suffix == ".csv" else as_json)(rows).encode())
+        stream.write((as_csv if path.suffix.lower() == ".csv" else as_json)(rows).encode())

@@ -279,3 +279,11 @@ def test_bad_lengths_and_small_frames_are_refused():
         encode(Stream(np.zeros(9, np.uint8), [(0, "packet_len", 70000)]))
     with pytest.raises(ValueError, match="too small for packets"):
         otfspred.packet_decoder(otfspred.frame(8, 8, delay_taps=2, max_speed=0))
+
+
+def test_frames_of_constant_data_do_not_resemble_each_other():
+    """Frame Sync would take their likeness for part of the sync word's."""
+    frame = otfspred.frame()
+    zeros = np.zeros(256 * otfspred.packet_encoder.capacity(frame), np.uint8)
+    signs = 1 - 2.0 * run(otfspred.packet_encoder(frame), zeros).data.reshape(-1, frame.bits)
+    assert np.mean(np.mean(signs[1:] * signs[:-1], 0) ** 2) < 0.03

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from otfspred import ChannelFile, forecast
 from otfspred.channels import containers, files, stored
+from otfspred.channels.selection import spread
 from otfspred.storage import replacing
 from reference import gaussian
 
@@ -63,10 +64,10 @@ def saved(tmp_path):
     return save
 
 
-@pytest.mark.parametrize("name", ["a.npz", "a.mat"])
+@pytest.mark.parametrize("name", ["a.npz", "a.MAT"])
 def test_what_is_written_is_read(name, rng, tmp_path):
     h, delays = gaussian(rng, 6, 2, 3), rng.random((6, 2, 3))
-    written = ChannelFile(h, 1e-4, np.arange(6.0), "café", np.ones(6), 3, "path", 2.0, delays)
+    written = ChannelFile(h, 1e-4, np.arange(6.0), "café", np.ones(6), 3, "path", 2.0, delays, True)
     written.write(tmp_path / name)
     np.testing.assert_equal(vars(ChannelFile.read(tmp_path / name)), vars(written))
 
@@ -127,8 +128,8 @@ def test_llm4cps_layout_keeps_a_links_antennas_together(rng, saved):
     data = ChannelFile.read(path, axes=axes, sample_period=5e-4)
     assert (data.h.shape, data.antennas, data.domain) == ((48, 16, 6), 8, "subcarrier")
     np.testing.assert_array_equal(data.h[8 * 3 + 5], h[1, 1, :, :, 1, 0, 1])
-    assert list(data.max_doppler[data.spread(3)]) == [10, 20, 30]
-    assert list(data.spread(100) // 8) == list(range(6))
+    assert list(data.max_doppler[spread(data, 3)]) == [10, 20, 30]
+    assert list(spread(data, 100) // 8) == list(range(6))
 
 
 @pytest.mark.parametrize("name", ["v5.mat", "v73.mat"])
@@ -143,14 +144,40 @@ def test_structs_and_cells_are_looked_into(name, h, saved):
 
 
 def test_quadrigas_numbered_channels_are_links(rng, saved):
-    gains = {number: gaussian(rng, 1, 1, paths, 9) for number, paths in ((10, 3), (2, 5))}
+    gains = {
+        number: gaussian(rng, 1, 1, paths, 9) for number, paths in (("00010", 3), ("00001", 5))
+    }
     arrays = {f"channel_{number}_Coeffs": array for number, array in gains.items()}
     arrays |= {f"channel_{number}_Delays": array.real[0, 0] for number, array in gains.items()}
-    layout = {"variable": "channel_*_Coeffs", "delays": "channel_*_Delays", "axes": "path,time"}
-    data = ChannelFile.read(saved("v7.mat", **arrays), sample_period=1, **layout)
-    expected = np.array([gains[2][0, 0].T, np.pad(gains[10][0, 0].T, ((0, 0), (0, 2)))])
+    data = ChannelFile.read(saved("v7.mat", **arrays), sample_period=1)
+    expected = np.array([gains["00001"][0, 0].T, np.pad(gains["00010"][0, 0].T, ((0, 0), (0, 2)))])
     np.testing.assert_array_equal(data.h, expected)
     np.testing.assert_array_equal(data.delays, expected.real)
+
+
+def test_sionnas_delays_find_their_axes(rng, saved):
+    a, tau = gaussian(rng, 2, 2, 2, 1, 2, 3, 9), rng.random((2, 2, 1, 3))
+    axes = "batch_size,num_rx,num_rx_ant,num_tx,num_tx_ant,num_paths,num_time_steps"
+    data = ChannelFile.read(
+        saved("plain.npz", a=a, tau=tau), axes=axes, delays="tau", sample_period=1
+    )
+    assert data.antennas == 4
+    np.testing.assert_array_equal(data.delays[:, 5], np.repeat(tau.reshape(4, 3), 4, 0))
+
+
+def test_each_array_of_several_has_its_own_settings(h, saved):
+    arrays = {"run0/H": h, "run0/max_doppler": 5, "run1/H": h, "run1/max_doppler": 9, "h": 1.5}
+    data = ChannelFile.read(saved("plain.h5", **arrays), variable="run*/H", sample_period=1)
+    assert list(data.max_doppler) == [5, 5, 9, 9]
+    path = saved("plain.h5", **arrays, **{"run0/sample_period": 1, "run1/sample_period": 2})
+    with pytest.raises(ValueError, match="differ in their sample_period"):
+        ChannelFile.read(path, variable="run*/H")
+
+
+def test_a_height_named_h_is_not_the_channel(h, saved):
+    np.testing.assert_array_equal(
+        ChannelFile.read(saved("v5.mat", H=h, h=1.5), sample_period=1).h, h
+    )
 
 
 def test_hdf5_groups_attributes_and_separate_parts(h, saved):
@@ -189,12 +216,14 @@ def test_a_file_larger_than_memory_is_read_in_pieces(name, tmp_path, monkeypatch
         (lambda h: {"h": h}, {"variable": "g"}, r"holds: h \[2, 30, 3\]"),
         (lambda h: {"h": h[0]}, {}, "time,tap or tap,time"),
         (lambda h: {"H": h.transpose(0, 2, 1)}, {}, "link,tap,time.*--axes"),
-        (lambda h: {"H": h.transpose(1, 2, 0)}, {}, "time,tap,link.*--axes"),
+        (lambda h: {"H": h.transpose(1, 2, 0)}, {}, r"H: \[30, 3, 2\] may be .*--axes"),
         (lambda h: {"h": h[None, :, :, None, :1]}, {"axes": "link,time,tap"}, "name all 5"),
         (lambda h: {"h": h}, {"axes": "time,tap"}, r"is not \[time, tap\]"),
         (lambda h: {"h": h}, {"axes": "link,time,tpa"}, "axis of 3 'tpa'"),
         (lambda h: {"h": h}, {"axes": "tap,time,path"}, "at most one of"),
         (lambda h: {"h": h}, {"axes": "complex,time,tap"}, "real numbers"),
+        (lambda h: {"H": np.ones((20, 26, 2), "c8")}, {}, "say which"),
+        (lambda h: {"h": np.ones((9, 2), "u1")}, {}, "unsigned"),
         (lambda h: {"h": h.real}, {}, "not complex"),
         (lambda h: {"h": h[:0]}, {}, "empty"),
         (lambda h: {"h": np.ones((1, 2, 2000), "c8")}, {}, "2,000 taps.*limits"),

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from otfspred import ChannelFile, Frame, Link
+from otfspred import ChannelFile, Frame, Link, forecast
 from otfspred.channels import Rays
 from otfspred.channels.replay import Replay
-from reference import decibels
+from reference import decibels, gaussian
 
 FRAME = Frame()
 STEP = FRAME.period / 8
@@ -65,11 +65,39 @@ def test_the_frames_own_subcarriers_give_its_taps_back(paths):
     assert mismatch(replay(data).h, paths[1]) < -35
 
 
-def test_the_longest_stretch_without_a_gap_is_replayed(paths):
+def test_short_gaps_are_bridged_and_the_longest_stretch_is_replayed(paths, rng):
     h = paths[1].copy()
-    h[20, 3], h[150] = np.nan, 0
+    h[10:20, 3] = h[rng.integers(22, 150, 15)] = h[80:88] = np.nan
     one = replay(ChannelFile(h[None], STEP))
-    assert one.frames == 16 and mismatch(one.h, h[21:150]) < -100
+    assert one.frames == 17 and mismatch(one.h, paths[1][20:]) < -25
+
+
+@pytest.mark.parametrize("terms", [8, 32])
+def test_noise_in_the_file_does_not_blow_up_its_ends(terms, rng):
+    h = Link("jakes").rays(FRAME).render(FRAME, 300, 22, (FRAME.period, terms))
+    noisy = (h + 0.02 * gaussian(rng, *h.shape))[None, terms:-terms]
+    times = np.arange(-terms // 8, 20 * terms + terms // 8)
+    gains = replay(ChannelFile(noisy, FRAME.period / terms, 834.0)).gains(
+        (times + 0.5) * FRAME.period / terms
+    )
+    expected = h[terms + times] / np.sqrt(np.mean(np.abs(noisy) ** 2) * 10)
+    assert np.abs(gains - expected).max() < 0.25
+
+
+@pytest.mark.parametrize("absent", [0, np.nan])
+def test_guards_and_dc_are_no_part_of_the_channel(paths, absent):
+    gains, taps = paths
+    h = gains @ np.exp(-2j * np.pi * np.outer(DELAYS, (np.arange(256) - 128) * 15e3))
+    h[:, :80] = h[:, 128] = h[:, -80:] = absent
+    data = ChannelFile(h[None], STEP, domain="subcarrier", spacing=15e3)
+    assert mismatch(replay(data).h, taps) < -22
+    predicted = forecast(data.take(slice(None), slice(-4)), steps=4).h[0]
+    assert decibels(predicted - np.nan_to_num(h[-4:]), predicted) < -25
+
+
+def test_more_taps_than_the_frame_has_are_cut_if_their_spacing_is_known(paths):
+    h = np.pad(paths[1], ((0, 0), (4, 2)))[None]
+    assert mismatch(replay(ChannelFile(h, STEP, spacing=1.041667e-6)).h, paths[1]) < -30
 
 
 def test_energy_beyond_the_taps_is_reported(paths):

@@ -93,6 +93,19 @@ def test_ber_reports_what_a_file_really_holds(future):
     assert row["ber"] < 1e-2
 
 
+def test_a_fine_file_with_a_dead_link_gives_the_figures_of_a_clean_one():
+    h = Link("hst-sfn").rays(FRAME).render(FRAME, 300, 50, (FRAME.period, 128))[None]
+    ChannelFile(h[:, ::16], FRAME.period / 8).write("clean.npz")
+    h = np.pad(h, ((0, 1), (9600, 0), (0, 0)), constant_values=np.nan)
+    ChannelFile(h, FRAME.period / 128).write("fine.npz")
+    for command in ("ber --receiver=perfect --snr=15", "evaluate --predictor=gpt2 --snr=25"):
+        flags = [*command.split(), "--frames=40", "--json", "--channel"]
+        (clean,), (fine,) = (json.loads(otfspred(*flags, n)) for n in ("clean.npz", "fine.npz"))
+        key = "ber" if "ber" in clean else "nmse_db"
+        assert (fine["links"], fine["frames"]) == (1, 40)
+        assert fine[key] == pytest.approx(clean[key], rel=0.05)
+
+
 def test_ctrl_c_ends_a_study_cleanly():
     command = [sys.executable, "-m", "otfspred_tools", "ber", "--frames", "500"]
     with subprocess.Popen(
@@ -153,7 +166,7 @@ def test_evaluate_scores_a_file_with_gaps_at_any_scale(future):
     clean, _ = json.loads(otfspred("evaluate", "--channel", "h.npz", *flags, "--json"))
     assert (clean["links"], clean["frames"], clean["terms"]) == (2, 40, 8)
     tuned = otfspred("evaluate", "--channel", "h.npz", *flags, "--scenario", "hst-single", "--json")
-    assert json.loads(tuned)[0] == clean
+    assert json.loads(tuned)[0] | {"options": clean["options"]} == clean
     h = 1e-6 * np.load("h.npz")["h"]
     h[:, [50, 200]] = np.nan
     np.savez("gaps.npz", h=h, sample_period=FRAME.period / 8, max_doppler=1389.85)

@@ -8,6 +8,7 @@ import pytest
 import otfspred_tools
 from commands import otfspred
 from otfspred import ChannelFile, Frame, Link, forecast
+from otfspred.predictors import files_of
 from own_predictors import Latest
 
 SMALL = {"scenario": "jakes", "speed": 30, "snr": 25, "links": 3, "frames": 60}
@@ -39,6 +40,20 @@ def test_a_class_closes_the_loop():
     assert rows[0]["errors"] < 1.3 * rows[2]["errors"] + 10
 
 
+def test_each_class_meets_its_own_neighbours_as_they_are_now(tmp_path):
+    def predicted(folder, value):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        (tmp_path / folder / "model.py").write_text(f"VALUE = {value}")
+        (tmp_path / folder / "own.py").write_text(
+            "import model, own_predictors\nclass Own(own_predictors.Latest):\n"
+            "    def predict(self, ahead): return [[model.VALUE]]"
+        )
+        assert tmp_path / folder / "model.py" in files_of(f"{folder}/own.py:Own")
+        return forecast(ChannelFile(np.ones((1, 4, 1)), 1), f"{folder}/own.py:Own", 1).h.item()
+
+    assert [predicted("a", 1), predicted("b", 2), predicted("a", 33)] == [1, 2, 33]
+
+
 def test_a_forecast_measures_the_error_that_a_class_does_not_state():
     h = Link("jakes").rays(Frame()).render(Frame(), 100, 40)[None]
     h[0, 50] = np.nan
@@ -54,6 +69,7 @@ def test_a_forecast_measures_the_error_that_a_class_does_not_state():
         ("evaluate", "mine.py:Transposed", "samples (10, 8), alone or with their covariance"),
         ("evaluate", "mine.py:Faulty", "mine.py, line 28)"),
         ("ber", "mine.py:Faulty", "no attribute 'lastest'"),
+        ("ber", "mine.py:Quitting", "SystemExit"),
         ("ber", "mine.py:Absent", "no attribute 'Absent'"),
         ("ber", "mine.py:np", "not a subclass"),
         ("ber", "absent.py:Latest", "absent.py is missing"),

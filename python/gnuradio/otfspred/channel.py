@@ -8,6 +8,7 @@ from gnuradio import gr
 from otfspred import Frame
 from otfspred.channels import ChannelFile, Link
 from otfspred.channels.replay import Replay
+from otfspred.channels.selection import thinned
 
 from . import otfspred_python
 
@@ -48,7 +49,7 @@ def channel_replay(
     data = file if isinstance(file, ChannelFile) else ChannelFile.open(file, **layout)
     warn = gr.logger("fading_channel").warn
     try:
-        replay = Replay(data, link, frame, warn)
+        replay = Replay(thinned(data), link, frame, warn)
     except ValueError as error:
         raise ValueError(f"link {link} cannot be replayed: {error}") from None
     if replay.max_doppler > frame.max_doppler:

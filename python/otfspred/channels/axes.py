@@ -7,14 +7,14 @@ from itertools import combinations
 DOMAINS = ("tap", "path", "subcarrier")
 ROLES = {
     **{name: name for name in ("link", "antenna", "time", *DOMAINS, "complex")},
-    **dict.fromkeys(("speed", "batch", "user", "ue", "drop"), "link"),
+    **dict.fromkeys(("speed", "batch", "batch_size", "user", "ue", "drop"), "link"),
     **dict.fromkeys(("ant", "rx", "tx", "rx_ant", "tx_ant", "polarization"), "antenna"),
     **dict.fromkeys(("snapshot", "symbol", "time_step"), "time"),
     **dict.fromkeys(("frequency", "freq"), "subcarrier"),
     **dict.fromkeys(("reim", "iq"), "complex"),
     "delay": "tap",
 }
-USAGE = "link, antenna, time, and tap, path or subcarrier, such as --axes link,time,tap"
+USAGE = "link, antenna, time, and tap, path or subcarrier"
 
 Shape = tuple[int, ...]
 
@@ -26,20 +26,20 @@ def _role(name: str) -> str | None:
 def _usual(shape: Shape, ours: bool) -> list[str]:
     """The names for an array that can hardly be read another way."""
     long = [size for size in shape if size > 1]
-    if len(shape) == 3 and (ours or (shape[1] == max(shape) and long.count(shape[1]) == 1)):
+    if len(shape) == 3 and (ours or shape[1] > 2 * max(shape[0], shape[2])):
         return ["link", "time", "tap"]
     if len(long) == 1:
         return ["time"]
     readings = {
-        2: "time,tap or tap,time or link,time",
-        3: "link,time,tap or link,tap,time or time,tap,link",
+        2: "time,tap or tap,time or subcarrier,time or others",
+        3: "link,time,tap or link,tap,time or time,subcarrier,link or others",
     }.get(len(long), "read in many ways")
     raise ValueError(f"{list(shape)} may be {readings}: say which with --axes")
 
 
 def _placed(names: list[str], shape: Shape) -> list[str]:
     """A name for each axis. Those of length 1 need none, if that leaves one reading."""
-    if len(names) > len(shape) and all(_role(name) == "antenna" for name in names[len(shape) :]):
+    if len(names) > len(shape) and {*map(_role, names[len(shape) :])} <= {"link", "antenna"}:
         return names[: len(shape)]  # MATLAB drops last axes of length 1
     long = [axis for axis, size in enumerate(shape) if size > 1]
     readings = {}
@@ -56,7 +56,7 @@ def _placed(names: list[str], shape: Shape) -> list[str]:
     if not readings:
         raise ValueError(
             f"the array's shape {list(shape)} is not [{', '.join(names)}]: "
-            f"name its axes in order with --axes, from {USAGE}"
+            f"give --axes one name for each, or for each that is longer than 1, from {USAGE}"
         )
     (named,) = readings.values()
     return [named.get(axis, "") for axis in range(len(shape))]
@@ -72,6 +72,8 @@ def roles(shape: Shape, is_complex: bool, axes: str | None, ours: bool) -> list[
                 "parts `complex` in --axes, or two arrays as --variable RE,IM"
             )
         return [*roles(shape[:-1], True, axes, ours), "complex"]
+    if any(name.endswith("x_ant") for name in names):  # Sionna's rx and tx are then whole nodes
+        names = ["link" if re.fullmatch("(num_)?[rt]x", name) else name for name in names]
     found = []
     for name, size in zip(_placed(names or _usual(shape, ours), shape), shape, strict=True):
         if not (role := _role(name)) and size > 1:
@@ -85,16 +87,22 @@ def roles(shape: Shape, is_complex: bool, axes: str | None, ours: bool) -> list[
     return found
 
 
-def aligned(shape: Shape, full: Shape, path: int) -> Shape:
-    """The `shape` of an array of delays, with 1 for each axis of the channel's that it lacks."""
-    sizes = [size for size in shape if size > 1]
-    found = {
-        tuple(size if axis in axes else 1 for axis, size in enumerate(full))
+def aligned(shape: Shape, full: Shape, known: list[str]) -> Shape:
+    """The `shape` of an array of delays, with 1 for each axis of the channel's that it lacks.
+
+    The channel's axes have the `known` roles. Delays are least likely to vary with an antenna.
+    """
+    sizes, path = [size for size in shape if size > 1], known.index("path")
+    fits = {
+        tuple(size if axis in axes else 1 for axis, size in enumerate(full)): sum(
+            known[axis] == "antenna" for axis in axes
+        )
         for axes in combinations(range(len(full)), len(sizes))
         if [full[axis] for axis in axes] == sizes and (path in axes or full[path] == 1)
     }
-    if len(shape) == len(full) and shape in found:
+    if shape in fits:
         return shape
+    found = [fit for fit, antennas in fits.items() if antennas == min(fits.values())]
     if len(found) != 1:
         raise ValueError(
             f"the delays {list(shape)} fit the channel {list(full)} in {len(found)} ways: "

@@ -1,46 +1,50 @@
-"""Subcarriers as delay taps, which is what predictors take, and back again."""
+"""Any channel as the delay taps that predictors take, and subcarriers back again."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Complex, Real, energies
+from ..arrays import Complex, Real
 from .files import ChannelFile
+from .selection import cleaned
 
 #: Subcarriers that are predicted together. More take longer for each, and gain little.
 BAND = 64
 
 
-def _bands(count: int) -> np.ndarray:
-    """[band, subcarrier]. All are of one width, so they may overlap a little."""
-    bands = -(-count // BAND)
-    width = -(-count // bands)
-    return np.linspace(0, count - width, bands).round().astype(int)[:, None] + np.arange(width)
+def _bands(h: Complex) -> np.ndarray:
+    """[band, subcarrier], without guards. All are of one width, so they may overlap a little."""
+    used = np.flatnonzero(h.any((0, 1)) | ~h.any())
+    bands = -(-len(used) // BAND)
+    width = -(-len(used) // bands)
+    starts = np.linspace(0, len(used) - width, bands).round().astype(int)
+    return used[starts[:, None] + np.arange(width)]
 
 
 def as_taps(data: ChannelFile) -> ChannelFile:
-    """Each band of subcarriers as a further antenna, by a unitary transform."""
+    """With zeros in gaps, and each band of subcarriers as a further antenna."""
+    h = cleaned(data.h)[0]
     if data.domain != "subcarrier":
-        return data
-    links, samples, count = data.h.shape
-    bands = _bands(count)
-    whole = energies(data.h.reshape(-1, count))[1].reshape(links, samples, 1)
-    taps = np.fft.ifft(np.where(whole, data.h, 0)[..., bands], norm="ortho").swapaxes(1, 2)
+        return replace(data, h=h)
+    bands = _bands(h)
+    taps = np.fft.ifft(h[..., bands], norm="ortho").swapaxes(1, 2)
     return replace(
-        data.take(np.repeat(np.arange(links), len(bands)), slice(0)),
-        h=taps.reshape(-1, samples, bands.shape[1]).astype(data.h.dtype, copy=False),
+        data.take(np.repeat(np.arange(len(h)), len(bands)), slice(0)),
+        h=taps.reshape(-1, *taps.shape[2:]).astype(h.dtype, copy=False),
         antennas=data.antennas * len(bands),
         domain="tap",
         spacing=None,
     )
 
 
-def as_subcarriers(taps: Complex, variance: Real, count: int) -> tuple[Complex, Real]:
-    """Undoes `as_taps`, for gains and the variances of their independent errors."""
-    bands, (_, steps, _) = _bands(count), taps.shape
+def restored(data: ChannelFile, taps: Complex, variance: Real) -> tuple[Complex, Real]:
+    """Undoes `as_taps(data)`, for gains and the variances of their independent errors."""
+    if data.domain != "subcarrier":
+        return taps, variance
+    bands, steps = _bands(cleaned(data.h)[0]), taps.shape[1]
     gains, spread = np.fft.fft(taps, norm="ortho"), variance.mean(2, keepdims=True)
-    h = np.empty((len(taps) // len(bands), steps, count), taps.dtype)
-    variance = np.empty(h.shape, variance.dtype)
+    h = np.zeros((len(data.h), steps, data.h.shape[2]), taps.dtype)
+    variance = np.zeros(h.shape, variance.dtype)
     for whole, by_band in ((h, gains), (variance, spread)):
         whole[..., bands] = by_band.reshape(len(h), len(bands), steps, -1).swapaxes(1, 2)
     return h, variance

@@ -109,13 +109,13 @@ def _mapped(path: Path, member: zipfile.ZipInfo) -> np.ndarray:
 def _numpy(path: Path) -> Named:
     loaded = np.load(path, mmap_mode="r", allow_pickle=False)
     if isinstance(loaded, np.ndarray):
-        yield "h", loaded
+        yield "h", _joined(loaded)
         return
     with loaded:
         for name, member in zip(loaded.files, loaded.zip.infolist(), strict=True):
             large = member.compress_type == zipfile.ZIP_STORED and member.file_size >= MAPPED
             with suppress(ValueError):  # a pickled note beside the numbers
-                yield name, _mapped(path, member) if large else np.asarray(loaded[name])
+                yield name, _mapped(path, member) if large else _joined(np.asarray(loaded[name]))
 
 
 def _named(path: Path) -> Named:

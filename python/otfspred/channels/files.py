@@ -12,6 +12,7 @@ from ..arrays import Complex, Real
 from ..storage import replacing
 from .containers import open_arrays
 from .layout import FORMAT_VERSION, Layout, interpret
+from .views import View
 
 #: Bytes of samples that are held in memory at once.
 PIECE = 2**30
@@ -28,6 +29,13 @@ class ChannelFile:
     domain: str = "tap"  #: what the last axis runs over: tap, path or subcarrier
     spacing: float | None = None  #: of taps in seconds, or of subcarriers in Hz
     delays: Real | None = None  #: of paths, in seconds, with the shape of `h`
+    consecutive: bool = False  #: whether the links are runs of one recording, in order
+
+    def __post_init__(self) -> None:
+        if len(self.h.shape) != 3:
+            raise ValueError(f"h must be [link, time, tap], not {list(self.h.shape)}")
+        if self.max_doppler is not None:
+            object.__setattr__(self, "max_doppler", np.broadcast_to(self.max_doppler, len(self.h)))
 
     @classmethod
     def open(cls, path: str | Path, **layout: Any) -> "ChannelFile":  # noqa: ANN401
@@ -45,7 +53,9 @@ class ChannelFile:
 
     def write(self, path: str | Path, **extra: np.ndarray) -> None:
         """As `.mat` if the name ends so, else as `.npz`."""
-        fields = {**vars(self), "axes": f"link,time,{self.domain}", **extra}
+        loaded = self.take(slice(None))
+        fields = {**vars(loaded), "axes": f"link,time,{self.domain}", **extra}
+        fields["consecutive"] = int(self.consecutive) or None
         if self.antennas > 1:
             fields["axes"] = f"link,antenna,time,{self.domain}"
             for name in ("h", "delays", *extra):
@@ -54,7 +64,7 @@ class ChannelFile:
         del fields["antennas"], fields["domain"]
         arrays = {name: value for name, value in fields.items() if value is not None}
         with replacing(Path(path)) as stream:
-            if Path(path).suffix == ".mat":
+            if Path(path).suffix.lower() == ".mat":
                 from scipy.io import savemat
 
                 savemat(stream, {"format_version": FORMAT_VERSION, **arrays})
@@ -77,21 +87,21 @@ class ChannelFile:
         step = max(self.room(len(range(self.h.shape[1])[times])) // 4, 1)
         return (self.take(np.s_[at : at + step], times) for at in range(0, len(self.h), step))
 
-    def spread(self, count: int) -> np.ndarray:
-        """At most so many independent links, from all over the file: one antenna of each."""
-        links = len(self.h) // self.antennas
-        chosen = np.arange(min(count, links))
-        return chosen * links // len(chosen) * self.antennas + chosen % self.antennas
-
-    def sample(self, count: int, samples: int) -> "ChannelFile":
-        """The beginning of links that are `spread`."""
-        links, samples = self.spread(count), min(samples, self.h.shape[1])
-        if len(links) > self.room(samples):
-            raise ValueError(
-                f"{len(links):,} links of {samples:,} samples are more than the {PIECE >> 30} GiB "
-                "that a study can take from a file: lower --links or --frames"
-            )
-        return self.take(links, slice(samples))
+    def view(
+        self, links: np.ndarray, starts: np.ndarray, length: int, step: int = 1
+    ) -> "ChannelFile":
+        """Stretches of links as links of their own, which `take` reads. See `View`."""
+        views: dict[str, Any] = {
+            name: View(array, links, starts, length, step)
+            for name in ("h", "delays")
+            if (array := getattr(self, name)) is not None
+        }
+        return replace(
+            self.take(links, slice(0)),
+            sample_period=step * self.sample_period,
+            antennas=self.antennas,
+            **views,
+        )
 
     def usual_terms(self) -> int:
         """The samples in a default frame's period."""

@@ -1,13 +1,13 @@
 """The parts of a channel file that training sees, and the part that it never does."""
 
-from dataclasses import replace
-from typing import Any, NamedTuple
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Complex
 from .bands import as_taps
 from .files import ChannelFile
+from .selection import evenly
 
 #: Of one long recording, the share between what is trained on and what is held out.
 GAP = 0.1
@@ -15,40 +15,22 @@ GAP = 0.1
 STRETCH = 4096
 
 
-class _Stretches:
-    """Stretches of links as links of their own, read when they are indexed."""
-
-    def __init__(self, h: Complex, links: np.ndarray, starts: np.ndarray, length: int) -> None:
-        self._h, self._links, self._starts = h, links, starts
-        self.shape, self.dtype = (len(links), length, h.shape[2]), h.dtype
-
-    def __len__(self) -> int:
-        return self.shape[0]
-
-    def __getitem__(self, key: Any) -> Complex:  # noqa: ANN401
-        chosen, times = key
-        links, starts, span = self._links[chosen], self._starts[chosen], range(self.shape[1])[times]
-        values = np.empty((len(links), len(span), self.shape[2]), self.dtype)
-        for start in np.unique(starts):
-            rows = starts == start
-            values[rows] = self._h[links[rows], start + span.start : start + span.stop]
-        return values
-
-
-def _stretches(data: ChannelFile, links: np.ndarray, times: range, length: int) -> ChannelFile:
-    """Those times of those links, in stretches of at least `length` samples if they allow."""
-    count = max(len(times) // length, 1)
+def _part(data: ChannelFile, links: np.ndarray, times: range, count: int = 1) -> ChannelFile:
+    """Those times of those links, with their antennas, each in `count` stretches."""
     length = len(times) // count
-    by_link = links.reshape(-1, 1, data.antennas)
+    rows = links[:, None, None] * data.antennas + np.arange(data.antennas)
     starts = times.start + length * np.arange(count)[:, None]
-    links, starts = (array.ravel() for array in np.broadcast_arrays(by_link, starts))
-    h: Any = _Stretches(data.h, links, starts, length)
-    return replace(data.take(links, slice(0)), h=h, antennas=data.antennas, delays=None)
+    rows, starts = np.broadcast_arrays(rows, starts)
+    return data.view(rows.ravel(), starts.ravel(), length)
+
+
+def _extent(data: ChannelFile) -> tuple[np.ndarray, range]:
+    return np.arange(len(data.h) // data.antennas), range(data.h.shape[1])
 
 
 def cut(data: ChannelFile, length: int) -> ChannelFile:
     """Its links in stretches of at least `length` samples, if they are that long."""
-    return _stretches(data, np.arange(len(data.h)), range(data.h.shape[1]), length)
+    return _part(data, *_extent(data), max(data.h.shape[1] // length, 1))
 
 
 class Split(NamedTuple):
@@ -58,20 +40,23 @@ class Split(NamedTuple):
 
 
 def hold_out(data: ChannelFile, share: float) -> Split:
-    """About that share of the links, evenly spread, with their antennas. Of one link, its end."""
-    every, (_, samples, _) = np.arange(len(data.h)), data.h.shape
-    if (links := len(every) // data.antennas) > 1:
-        held = every // data.antennas % round(1 / share) == 0
-        return Split(
-            _stretches(data, every[~held], range(samples), samples),
-            _stretches(data, every[held], range(samples), samples),
-            f"{held.sum() // data.antennas:,} of the {links:,} links",
-        )
-    end, start = int(samples * (1 - share - GAP)), int(samples * (1 - share))
+    """About that share of the links, from all over the file. Of one recording, its end."""
+    links, times = _extent(data)
+    count = math.ceil(share * len(links))
+    if len(links) > 1 and not data.consecutive:
+        held = evenly(count, len(links))
+        parts = _part(data, np.delete(links, held), times), _part(data, held, times)
+        return Split(*parts, f"{count:,} of the {len(links):,} links")
+    if len(links) > 2:
+        gap = math.ceil(GAP * len(links))
+        parts = _part(data, links[: -count - gap], times), _part(data, links[-count:], times)
+        return Split(*parts, f"the last {count:,} of {len(links):,} runs, after a gap of {gap:,}")
+    end, start = int(len(times) * (1 - share - GAP)), int(len(times) * (1 - share))
     return Split(
-        _stretches(data, every, range(end), samples),
-        _stretches(data, every, range(start, samples), samples),
-        f"the last {samples - start:,} of {samples:,} samples, after a gap of {start - end:,}",
+        _part(data, links, times[:end]),
+        _part(data, links[-1:], times[start:]),
+        f"the last {len(times) - start:,} of {len(times):,} samples, "
+        f"after a gap of {start - end:,}",
     )
 
 
@@ -80,7 +65,8 @@ def piece(data: ChannelFile, number: int) -> ChannelFile:
     if (count := pieces(data)) == 1:
         return as_taps(data.take(slice(None)))
     data = cut(data, STRETCH)
-    return as_taps(data.take(np.s_[number % min(count, len(data.h)) :: count]))
+    order = np.random.default_rng(0).permutation(len(data.h))
+    return as_taps(data.take(np.sort(order[number % len(order) :: count])))
 
 
 def pieces(data: ChannelFile) -> int:

@@ -55,7 +55,8 @@ class StoredLinks:
                     f"the arrays differ in {role}, from {min(sizes(role))} to {max(sizes(role))}: "
                     "name one with --variable, or pad the shorter ones with NaN"
                 )
-        self._starts = np.cumsum([0, *sizes("link", "antenna")])
+        self.counts = sizes("link", "antenna")  #: of each array
+        self._starts = np.cumsum([0, *self.counts])
         self.shape = int(self._starts[-1]), sizes("time")[0], max(sizes(*DOMAINS))
         self.antennas = sizes("antenna")[0]
         least = np.complex64 if self._paired or len(arrays[0]) > 1 else np.float32

@@ -56,7 +56,7 @@ def channel(arrays: Arrays, variable: str | None) -> list[tuple[str, ...]]:
             for name, array in families.items()
             if array.dtype.kind in "fiu" and np.prod(array.shape) > 2
         ]
-        variable = "h" if "h" in families else found[0] if len(found) == 1 else ""
+        variable = "h" if "h" in found else found[0] if len(found) == 1 else ""
     parts = [matching(arrays, pattern, "--variable") for pattern in variable.split(",")]
     shapes = {tuple(arrays[name].shape for name in names) for names in parts}
     real = all(arrays[name].dtype.kind != "c" for names in parts for name in names)
@@ -65,8 +65,8 @@ def channel(arrays: Arrays, variable: str | None) -> list[tuple[str, ...]]:
     return list(zip(*parts, strict=True))
 
 
-def stated(arrays: Arrays, name: str, key: str) -> np.ndarray | None:
-    """The value of `key` that is nearest to the array `name`: its own, its group's, the file's."""
+def nearest(arrays: Arrays, name: str, key: str) -> str | None:
+    """The `key` that is nearest to the array `name`: its own, its group's, or the file's."""
     starts = [f"{name}/", *(name[: end.end()] for end in list(re.finditer("[./]", name))[::-1]), ""]
-    found = [start + key for start in starts if start + key in arrays]
-    return np.asarray(arrays[found[0]][()]) if found else None
+    number = name[name.index("{") :] if name.endswith("}") else ""  # in a struct array
+    return next((n for s in starts for n in (s + key + number, s + key) if n in arrays), None)

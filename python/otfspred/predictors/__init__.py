@@ -59,8 +59,10 @@ def files_of(source: Source) -> list[Path]:
     """What a user may have changed since the predictor was last used."""
     if source in PREDICTORS:
         return []
-    found = folder_of(source) or getattr(inspect.getmodule(_own_class(source)), "__file__", None)
-    return [Path(found)] if found else []
+    if folder := folder_of(source):
+        return [folder]
+    file = getattr(inspect.getmodule(_own_class(source)), "__file__", None)
+    return [*own.neighbours.values(), *([Path(file)] if file else [])]
 
 
 def fixed_terms(source: Source) -> int | None:

@@ -11,7 +11,7 @@ from .features import FEATURE_SET
 
 FORMAT_VERSION = 1
 CONFIG, WEIGHTS, EXPORT, CARD = "config.json", "model.safetensors", "model.onnx", "README.md"
-CALIBRATION = "calibration.json"
+CALIBRATION, REPORTS = "calibration.json", ("report.json", "report.csv")
 #: The key in the configuration of a network that regresses samples, and so has no feature set.
 REGRESSOR = "regressor"
 SHIPPED = Path(__file__).parent.parent / "models" / "gpt2"
@@ -32,7 +32,9 @@ def check_free(folder: Path) -> None:
     """Refuses a folder in which a model would replace files that are not a model's."""
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file: name a folder for the model")
-    if any((folder / name).exists() for name in (CONFIG, WEIGHTS, EXPORT, CARD)):
+    if any(
+        (folder / name).exists() for name in (CONFIG, WEIGHTS, EXPORT, CARD, CALIBRATION, *REPORTS)
+    ):
         try:
             configuration(folder)
         except (ValueError, FileNotFoundError):

@@ -19,7 +19,34 @@ from .error_record import ErrorRecord
 from .history import History
 
 NAME = re.compile(r"(.+\.py|[\w.]+):(\w+)")
-NOT_THEIRS = "<", str(Path(__file__).parent), *map(sysconfig.get_path, ("stdlib", "platlib"))
+NOT_THEIRS = "<", str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("stdlib", "platlib"))
+
+#: The files of the modules that the last class brought in from its own folder, by name.
+neighbours: dict[str, Path] = {}
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Afresh, since a worker outlives an edit, and two folders may each have a `model.py`."""
+    while neighbours:
+        sys.modules.pop(neighbours.popitem()[0], None)
+    before = set(sys.modules)
+    sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        if str(folder) not in sys.path:  # for its later imports
+            sys.path.append(str(folder))
+        for name in sorted(set(sys.modules) - before):
+            file = str(getattr(sys.modules[name], "__dict__", {}).get("__file__"))
+            if (
+                file.endswith(".py")
+                and not file.startswith(NOT_THEIRS)
+                and folder in Path(file).parents
+            ):
+                neighbours[name] = Path(file)
 
 
 @contextmanager
@@ -27,7 +54,7 @@ def _blaming(name: str) -> Iterator[None]:
     """Turns any error of the user's code into one that says where it arose."""
     try:
         yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         theirs = [frame for frame in frames if not frame.filename.startswith(NOT_THEIRS)]
         where = f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
@@ -40,9 +67,7 @@ def load_class(name: str) -> object:
     path = Path(where).expanduser().absolute()
     if path.suffix == ".py" and not path.is_file():
         raise FileNotFoundError(f"the predictor's file {path} is missing")
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    with _blaming(name):
+    with _importing_from(path.parent), _blaming(name):
         if path.suffix != ".py":
             return getattr(importlib.import_module(where), member)
         spec = importlib.util.spec_from_file_location(f"own_predictor_{path.stem}", path)
@@ -115,6 +140,8 @@ class Own(Predictor):
             )
         if not all(np.isfinite(array).all() for array in arrays):
             raise ValueError(f"{self._name}.predict gave values that are not finite")
+        if len(arrays) > 1 and np.einsum("lii->", arrays[1]).real < 0:
+            raise ValueError(f"{self._name}.predict gave a negative covariance")
         if len(arrays) == 1:
             self._open[0][ahead] = arrays[0]
             arrays.append(self._errors.covariance(ahead, self._power(), self._doppler))

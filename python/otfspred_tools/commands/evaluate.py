@@ -59,6 +59,7 @@ def _once(values: Iterable) -> tuple:
 
 def measure(arguments: argparse.Namespace) -> list[dict]:
     from otfspred.channels import Link
+    from otfspred.channels.selection import thinned
 
     from .. import results, sweep
     from ..evaluation import SCENARIOS, SPEEDS, evaluate, evaluate_file, file_jobs
@@ -78,6 +79,7 @@ def measure(arguments: argparse.Namespace) -> list[dict]:
                 "with --channel, name at most one --speed, and one --scenario of "
                 + ", ".join(SCENARIOS)
             )
+        data = data if a.terms else thinned(data)
         rows = evaluate_file(file_jobs(study.tuned_for(*scenarios, *speeds), data, links), workers)
     else:
         cells = _once(a.scenario or SCENARIOS), _once(a.speed or SPEEDS)

@@ -56,6 +56,8 @@ def run(arguments: argparse.Namespace) -> None:
         for part, predicted in zip(piece, done, strict=True):
             result.put(part.first, predicted)
     # Antennas stay in the link axis, so that the output's axes never vary.
-    output = replace(data, h=result.h, antennas=1, delays=None, origin=None, share=None)
+    output = replace(
+        data, h=result.h, antennas=1, delays=None, origin=None, share=None, consecutive=False
+    )
     output.write(a.output, variance=result.variance)
     print(f"{a.output}: h and variance, {list(result.h.shape)} [link, step, {data.domain}]")

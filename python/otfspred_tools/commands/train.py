@@ -61,7 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _fine_tune(data: "ChannelFile", a: argparse.Namespace) -> None:
-    from otfspred.predictors import folder_of
+    from otfspred.predictors import folder_of, model_folder
 
     from .. import fine_tuning, results, sweep
     from ..recipes import train_model
@@ -76,7 +76,7 @@ def _fine_tune(data: "ChannelFile", a: argparse.Namespace) -> None:
     run = train_model(trial.split.training, a, start)
     # A bare name might be that of a predictor.
     rows = sweep.with_options(trial.report(str(a.output.absolute()), sweep.workers(a)), a)
-    for name in ("report.json", "report.csv"):
+    for name in model_folder.REPORTS:
         results.save(rows, a.output / name)
     run.close()
     sweep.show(rows, a, fine_tuning.table)
@@ -84,6 +84,7 @@ def _fine_tune(data: "ChannelFile", a: argparse.Namespace) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from otfspred.channels import ChannelFile
+    from otfspred.channels.selection import thinned
     from otfspred.predictors import model_folder
 
     from ..recipes import train_model
@@ -92,6 +93,7 @@ def run(arguments: argparse.Namespace) -> None:
     if not a.start and (a.json or a.csv or a.workers or a.scheduler):
         raise ValueError("--json, --csv, --workers and --scheduler are for the report of --from")
     data = ChannelFile.open(a.data, **options.file_layout(a))
+    data = data if a.terms else thinned(data)
     a.output = a.output or Path(f"{a.data.stem}-model")
     model_folder.check_free(a.output)
     if a.start:

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        type=options.file_ending(".sigmf-meta", ".sigmf-data"),
+        type=options.file_ending(".sigmf-meta", ".sigmf-data", any_case=False),
         required=True,
         metavar="NAME.sigmf-meta",
     )

@@ -65,4 +65,5 @@ class LinkLog:
         self._store.flush()
         shape = len(self._dopplers), FRAMES * terms, frame.delay_taps
         h = np.memmap(self._store, np.complex64, "r", shape=shape)
-        ChannelFile(h, frame.period / terms, np.array(self._dopplers), origin).write(path)
+        dopplers = np.array(self._dopplers)
+        ChannelFile(h, frame.period / terms, dopplers, origin, consecutive=True).write(path)
