@@ -52,7 +52,7 @@ def test_a_finely_sampled_file_is_thinned_but_never_aliased(doppler, step, state
     h = np.exp(2j * np.pi * doppler / 960e3 * np.arange(40_000))[None, :, None]
     thin = selection.thinned(ChannelFile(h, 1 / 960e3, doppler if stated else None))
     taken = round(thin.sample_period * 960e3)
-    assert taken == step if stated else step / 3 <= taken <= step
+    assert taken == step if stated else 0.8 * step <= taken <= step
     np.testing.assert_array_equal(thin.take(slice(None)).h, h[:, ::taken])
 
 

@@ -22,11 +22,13 @@ def _bands(h: Complex) -> np.ndarray:
 
 
 def as_taps(data: ChannelFile) -> ChannelFile:
-    """With zeros in gaps, and each band of subcarriers as a further antenna."""
-    h = cleaned(data.h)[0]
-    if data.domain != "subcarrier":
+    """With NaN in gaps, which marks their whole frame, and each band as a further antenna."""
+    h, whole = cleaned(data.h)
+    bands = _bands(h) if data.domain == "subcarrier" else None
+    if not whole.all():
+        h = np.where(whole[..., None], h, np.nan)
+    if bands is None:
         return replace(data, h=h)
-    bands = _bands(h)
     taps = np.fft.ifft(h[..., bands], norm="ortho").swapaxes(1, 2)
     return replace(
         data.take(np.repeat(np.arange(len(h)), len(bands)), slice(0)),

@@ -68,12 +68,11 @@ def thinned(data: ChannelFile) -> ChannelFile:
 
     A predictor's memory is counted in samples, and would span too few fades.
     """
-    thin, step = data, 1
-    while (most := min(thin.usual_terms() // Frame().doppler_terms, thin.h.shape[1] // 64)) > 1:
-        # An estimate cannot tell very slow from slow, so it is repeated.
-        if (further := int(min(most, COARSEST / max(_cycles(thin), 1e-12)))) < 2:
-            break
-        step, every = step * further, np.arange(len(data.h))
+    most = min(data.usual_terms() // Frame().doppler_terms, data.h.shape[1] // 64)
+    thin, step, every = data, 1, np.arange(len(data.h))
+    # An estimate cannot tell very slow from slow, so it is repeated.
+    while step < most and (allowed := step * COARSEST / max(_cycles(thin), 1e-12)) >= step + 1:
+        step = int(min(allowed, most))
         thin = data.view(every, 0 * every, -(-data.h.shape[1] // step), step)
     if step > 1:
         logging.getLogger(__name__).info(

@@ -47,8 +47,9 @@ class Recipe:
 def fine_tuning(data: ChannelFile) -> Recipe:
     """Fewer and smaller steps on a small file, which the network would learn by heart."""
     samples = len(data.h) // data.antennas * data.h.shape[1]
-    scale = min(samples / AMPLE, 1) ** 0.5
-    return Recipe(math.ceil(FINE_TUNING_STEPS * scale), learning_rate=Recipe.learning_rate * scale)
+    share = min(samples / AMPLE, 1)
+    steps = math.ceil(FINE_TUNING_STEPS * share**0.5)
+    return Recipe(steps, learning_rate=Recipe.learning_rate * share)
 
 
 def _configuration(network: SpectrumNetwork) -> dict[str, Any]:
