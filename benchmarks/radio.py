@@ -92,7 +92,7 @@ def crossing(snrs: np.ndarray, rates: np.ndarray, level: float) -> float:
 
 
 def packets() -> None:
-    snrs, links, count = np.array([8, 10, 12, 14, 16, 18, 21, 24]), 16, 150
+    snrs, links, count = np.array([8, 10, 12, 14, 16, 18, 21, 24]), 48, 150
     curves = [(receiver, False) for receiver in RECEIVERS] + [("predicted", True)]
     runs = [
         PacketRun(Link("uma-nlos", i), radios(i, snr=snr).oscillators_only(), synced, name, count)

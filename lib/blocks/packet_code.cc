@@ -51,11 +51,11 @@ int packet_code::bytes_of(const fragment& part) const
 
 void packet_code::scramble()
 {
-    // With a seed that is linear in the count, frames of constant data would resemble each other,
-    // and mislead Frame Sync.
-    dsp::prbs noise{3};
-    for (int count = 0; count < d_word[0]; ++count)
-        noise.state = 3 * noise.state % 32749;
+    // Seeds that are linear in the count, or have few ones, leave patterns in frames of constant
+    // data, which mislead Frame Sync.
+    dsp::prbs noise{1};
+    for (int count = 0; count <= d_word[0]; ++count)
+        noise.state = 20219 * noise.state % 32749;
     for (size_t at = 1; at < d_word.size(); ++at)
         for (int bit = 7; bit >= 0; --bit)
             d_word[at] ^= noise.bit() << bit;

@@ -69,7 +69,7 @@ def by_the_manual(parts, frame):
     for count, (*header, data) in enumerate(parts):
         word = (struct.pack(">BIHH", count % 256, *header) + data).ljust(size - 4, b"\0")
         bits = np.unpackbits(np.frombuffer(word + zlib.crc32(word).to_bytes(4, "big"), np.uint8))
-        bits[8:] ^= prbs(pow(3, count % 256 + 1, 32749), len(bits) - 8)
+        bits[8:] ^= prbs(pow(20219, count % 256 + 1, 32749), len(bits) - 8)
         coded = np.stack([np.convolve(bits, one) % 2 for one in taps], 1).ravel()
         index = np.arange(len(coded))
         sent[count + index % DEPTH, index * step % frame.bits] = coded

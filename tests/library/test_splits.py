@@ -61,6 +61,7 @@ def test_the_pieces_of_a_large_file_cover_it_once(links, samples, monkeypatch):
     monkeypatch.setattr(files, "PIECE", 16 * 1000)
     monkeypatch.setattr(splits, "STRETCH", 100)
     data = numbered(links, samples)
+    data.h[:] += 1
     pieces = [splits.piece(data, number).h for number in range(splits.pieces(data))]
     assert [piece.size for piece in pieces] == [1000] * 4
     np.testing.assert_array_equal(np.sort(np.concatenate(pieces).ravel()), data.h.ravel())

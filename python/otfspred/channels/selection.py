@@ -57,10 +57,10 @@ def _cycles(data: ChannelFile) -> float:
     if data.max_doppler is not None:
         return float(data.max_doppler.max() * data.sample_period)
     found = []
-    for h in cleaned(sample(data, 8, 256).h)[0]:
+    for h in filter(np.any, cleaned(sample(data, 8, 256).h)[0]):
         strongest = h[energies(h)[1]][:, np.argsort(-energies(h.T)[0])[:8]].T.astype(complex)
         found.append(DopplerEstimator(len(strongest)).estimate(strongest, 1e-3) or 0.5)
-    return max(found)
+    return max(found, default=0.5)
 
 
 def thinned(data: ChannelFile) -> ChannelFile:
