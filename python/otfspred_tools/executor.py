@@ -35,6 +35,7 @@ def _follow_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
         os._exit(1)
 
+    os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")  # not among the caller's results
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait, daemon=True).start()
 
@@ -72,7 +73,6 @@ def _remotely(call: Callable[[], object], version: str, folder: Path) -> object:
     """Jobs share a process's random seeds, failure state and CPU clock, so threads take turns."""
     if version != otfspred.__version__:
         raise RuntimeError(f"a worker has otfspred {otfspred.__version__}, not {version}")
-    os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")
     with _one_at_a_time:
         before = Path.cwd()
         with suppress(OSError):  # a job that needs no file needs no shared folder

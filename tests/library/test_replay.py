@@ -109,6 +109,7 @@ def test_energy_beyond_the_taps_is_reported(paths):
 def test_the_doppler_is_found():
     h = Link("jakes").rays(FRAME).render(FRAME, 500, 200)[None]
     assert replay(ChannelFile(h, STEP)).max_doppler == pytest.approx(1390, rel=0.08)
+    assert replay(ChannelFile(h[:, :16], STEP)).max_doppler == pytest.approx(1390, rel=0.25)
     with pytest.raises(ValueError, match="too coarsely sampled"):
         replay(ChannelFile(h[:, ::4], 4 * STEP))
 

@@ -68,7 +68,10 @@ class Replay:
             cycles = one.max_doppler[0] * self.sample_period
         else:
             cycles = DopplerEstimator(self.h.shape[1]).estimate(self.h.T, 1e-3)
-        if cycles is None or cycles > REPLAY_LIMIT:
+        if cycles is None:  # too few samples for a spectrum, or no edge in it: as if Jakes fading
+            step = np.linalg.norm(np.diff(self.h, axis=0)) / np.linalg.norm(self.h[1:])
+            cycles = np.arcsin(min(step / 2, 1)) * np.sqrt(2) / np.pi
+        if cycles > REPLAY_LIMIT:
             raise ValueError(
                 "it is too coarsely sampled to replay: max_doppler x sample_period "
                 f"must be at most {REPLAY_LIMIT} (if it is, say so with --max-doppler)"
