@@ -23,8 +23,8 @@ from .text_table import aligned
 from .tuning import LADDERS, Settings, descend
 
 HELD_OUT = 0.2
-#: Links that are scored, and that the classical predictors are tuned on.
-SCORED, TUNING = 64, 6
+#: The most links that are scored, and the predictions that classical predictors are tuned on.
+SCORED, TUNING = 64, 960
 
 
 def _tune(jobs: Sequence[Job], name: str) -> Settings:
@@ -51,7 +51,9 @@ class Trial:
         training, held_out = (cut(part, study.frames * terms) for part in self.split[:2])
         links = [Link(index=index, seed=seed) for index in range(SCORED)]
         self._scored = file_jobs(study, held_out, links)
-        self._tuning = file_jobs(self._scored[0].study, training, links[:TUNING])
+        study = self._scored[0].study
+        each = study.frames - study.warm_up - study.horizon + 1
+        self._tuning = file_jobs(study, training, links[: -(-TUNING // each)])
         make_predictor(before, self._scored[0].channel()[1])
 
     def report(self, after: str, workers: Workers) -> list[Row]:

@@ -113,6 +113,13 @@ def test_a_blind_start_is_not_taken_for_a_step_or_a_break(seed):
     assert scoring.score(predictor, frames, 40, None, rng, warm_up=12).nmse[0] < 1e-3
 
 
+@pytest.mark.parametrize("name", ["wiener", "sbl", "bem"])
+def test_a_short_history_needs_no_doppler_tag(name, rng):
+    h = Link().rays(FRAME).render(FRAME, 40, 16, (5e-4, 1))
+    frames, predictor = scoring.as_frames(h, 1), make_predictor(name, Sampling(10, 1, 5e-4, 4))
+    assert scoring.score(predictor, frames, 30, None, rng, warm_up=12).nmse[0] < 0.01
+
+
 @pytest.mark.parametrize("gain", [0.01, 0.5j, 3, 1000])
 def test_a_gain_step_costs_nothing_afterwards(gain, rng):
     frames = frames_of("rma-los", 50, rng)

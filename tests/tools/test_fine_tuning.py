@@ -17,21 +17,21 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def test_fine_tuning_gains_on_a_new_kind_of_channel(tmp_path):
-    h = np.array([Link("ce-bem", index).rays(FRAME).render(FRAME, 400, 36) for index in range(25)])
+    h = np.array([Link("ce-bem", index).rays(FRAME).render(FRAME, 400, 36) for index in range(15)])
     h[:, 60] = np.nan
-    ChannelFile(h, FRAME.period / 8, np.full(25, 1112.0)).write("tones.mat")
+    ChannelFile(h, FRAME.period / 8, 1112.0).write("tones.mat")
     flags = ["--steps=60", "--learning-rate=1e-3", "--json"]
     rows = json.loads(otfspred("train", "--from=gpt2", "--data=tones.mat", *flags))
     assert rows == json.loads((tmp_path / "tones-model" / "report.json").read_text())
     before, after, *classical = rows[len(rows) // 2 :]
-    assert (after["held_out"], after["links"]) == ("5 of the 25 links", 5)
+    assert (after["held_out"], after["links"]) == ("3 of the 15 links", 3)
     assert after["improvement_db"] == pytest.approx(before["nmse_db"] - after["nmse_db"])
     assert after["improvement_db"] > 0.3
     assert [row["predictor"] for row in classical] == list(CLASSICAL)
     best = min(row["nmse_db"] for row in classical)
     assert after["gain_db"] == pytest.approx(best - after["nmse_db"])
     training = model_folder.configuration(tmp_path / "tones-model")["training"]
-    assert training["data"]["shape"] == [20, 288, 10]
+    assert training["data"]["shape"] == [12, 288, 10]
     assert training["start"] in (tmp_path / "tones-model" / "README.md").read_text()
 
 

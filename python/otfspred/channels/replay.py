@@ -7,6 +7,7 @@ import numpy as np
 
 from .._dsp import DopplerEstimator, Frame, burg
 from ..arrays import Complex, Mask, Real
+from ..doppler import rough_doppler
 from .files import ChannelFile
 from .frame_taps import frame_taps
 from .selection import cleaned
@@ -68,9 +69,8 @@ class Replay:
             cycles = one.max_doppler[0] * self.sample_period
         else:
             cycles = DopplerEstimator(self.h.shape[1]).estimate(self.h.T, 1e-3)
-        if cycles is None:  # too few samples for a spectrum, or no edge in it: as if Jakes fading
-            step = np.linalg.norm(np.diff(self.h, axis=0)) / np.linalg.norm(self.h[1:])
-            cycles = np.arcsin(min(step / 2, 1)) * np.sqrt(2) / np.pi
+        if cycles is None:
+            cycles = rough_doppler(self.h[:-1], self.h[1:])
         if cycles > REPLAY_LIMIT:
             raise ValueError(
                 "it is too coarsely sampled to replay: max_doppler x sample_period "

@@ -2,7 +2,9 @@
 
 import math
 import os
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from ..arrays import Mask, Real
 from . import features, model_folder
 from .base import Sampling
 from .calibration import NEAR, Calibration, Situation, factor
-from .renewal import Fit, Pace
+from .renewal import LEAST, Fit, Pace
 from .spectral import SpectralPredictor
 from .spectrum import Spectrum
 
@@ -19,22 +21,27 @@ from .spectrum import Spectrum
 LEAST_POWER = 0.2
 
 
+@lru_cache(maxsize=4)
+def _session(export: bytes) -> Any:  # noqa: ANN401
+    """It holds no state, and takes longer to build than a link takes to score."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(
+        export,
+        options,
+        ["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # slower than its parts
+    )
+
+
 class ExportedNetwork:
     """A model folder's network in ONNX Runtime, on the calling thread."""
 
     def __init__(self, folder: Path) -> None:
-        _, export = model_folder.read(folder, model_folder.EXPORT)
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(
-            export,
-            options,
-            ["CPUExecutionProvider"],
-            disabled_optimizers=["SkipLayerNormFusion"],  # slower than its parts
-        )
+        self._session = _session(model_folder.read(folder, model_folder.EXPORT)[1])
 
     def __call__(self, inputs: features.Features) -> list[Real]:
         """The spectrum [stream, part, BINS] and noise, over the stream's power, and the caution."""
@@ -43,6 +50,7 @@ class ExportedNetwork:
 
 class Gpt2(SpectralPredictor):
     pace = Pace(base=16, for_each=16, longest=120, lags=(16, 32), wear=0.25)
+    guess_below = LEAST  # the network has learnt to do better on the whole band
 
     def __init__(self, sampling: Sampling, folder: Path = model_folder.SHIPPED) -> None:
         self._extract, self._network = features.Extractor(), ExportedNetwork(folder)

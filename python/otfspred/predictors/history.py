@@ -6,6 +6,7 @@ import numpy as np
 
 from .._dsp import Past, PastReader
 from ..arrays import Complex, Mask
+from ..doppler import ENOUGH, rough_doppler
 from .base import Sampling
 
 #: Samples of each tap that are kept.
@@ -19,11 +20,26 @@ class Frames(NamedTuple):
     covariance: Complex  #: [frame, tap, term, term]
     known: Mask  #: [frame]
 
-    def past(self, reader: PastReader, doppler: float | None, unmixed: bool) -> Past:
-        """From the first known frame on. There must be one."""
+    def past(
+        self, reader: PastReader, doppler: float | None, unmixed: bool, guess_below: int = ENOUGH
+    ) -> Past:
+        """From the first known frame on. There must be one.
+
+        Without a `doppler`, fewer samples than `guess_below` get a rough one.
+        """
         kept = slice(self.known.argmax(), None)
         noise = self.covariance[kept].diagonal(0, 2, 3).real
+        if doppler is None and len(noise) * noise.shape[2] < guess_below:
+            doppler = self._guess()
         return reader.read(self.samples[kept], noise, self.known[kept], doppler, unmixed)
+
+    def _guess(self) -> float | None:
+        """On the high side, which costs less than a Doppler that is too low."""
+        samples = np.concatenate(self.samples, 1)
+        known = np.repeat(self.known, self.samples.shape[2])
+        pairs = np.flatnonzero(known[1:] & known[:-1])
+        guess = 1.7 * rough_doppler(samples[:, pairs], samples[:, pairs + 1])
+        return min(max(guess, 0.01), 0.5) if len(pairs) else None
 
 
 class History:

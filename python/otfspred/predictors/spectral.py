@@ -10,6 +10,7 @@ import numpy as np
 
 from .._dsp import FilterBank, Past, PastReader
 from ..arrays import Complex, Mask
+from ..doppler import ENOUGH
 from .base import Prediction, Predictor, Sampling
 from .history import Frames, History
 from .renewal import LEAST, Fit, Pace, Plan, Standing, make_plan, start_filters
@@ -35,6 +36,7 @@ class SpectralPredictor(Predictor):
     """
 
     pace = Pace()
+    guess_below = ENOUGH  #: see `Frames.past`
     #: For samples and a Doppler known to be exact: the error to assume beside the stated one, over
     #: a stream's power, in place of 1e-6 or more. Any flaw beyond it is amplified without a guard.
     floor: float | None = None
@@ -153,7 +155,7 @@ class SpectralPredictor(Predictor):
             self._take_up(self._start(plan(), frames, 0))
 
     def _plan(self, frames: Frames, doppler: float | None, standing: Standing) -> Plan:
-        past = frames.past(self._reader, doppler, unmixed=True)
+        past = frames.past(self._reader, doppler, unmixed=True, guess_below=self.guess_below)
         return make_plan(past, standing, self._floored, self.sampling, self.pace)
 
     def _floored(self, past: Past, streams: Mask, lags: int) -> Spectrum:
