@@ -30,10 +30,10 @@ SPEEDS = (100.0, 300.0, 500.0)
 
 
 def _measure(jobs: Sequence[Job], workers: Workers) -> Iterator[list[scoring.Score]]:
-    study, inputs = jobs[0].study, []
+    study, sampling, inputs = jobs[0].study, jobs[0].channel()[1], []
     for source in study.predictors:
         if source != BOUND:
-            make_predictor(source, jobs[0].channel()[1])  # refuses a bad one before any work starts
+            make_predictor(source, sampling)  # refuses a bad one before any work starts
             inputs += files_of(source)
     for scores in map_jobs(score_link, jobs, workers, inputs):
         yield [scoring.Score(*score) for score in scores]
@@ -88,13 +88,18 @@ def evaluate(
     return [row for cell in cells for row in _rows(*cell, results)]
 
 
+def frame_terms(study: Study, data: ChannelFile) -> int:
+    """The samples of a file that make a frame: the user's, a model's, or as many as suit it."""
+    fitting = (data.h.shape[1] - LEAST_HISTORY) // study.horizon
+    usual = max(min(data.usual_terms(), MAX_TERMS, fitting), 1)
+    return study.terms or next(filter(None, map(fixed_terms, study.predictors)), usual)
+
+
 def file_jobs(study: Study, data: ChannelFile, links: Sequence[Link]) -> list[Job]:
     """For as many links and frames as the file holds. Of a link's bands, each job takes one."""
     if BOUND in study.predictors:
         raise ValueError(f"the {BOUND} needs a scenario's rays, which a channel file does not hold")
-    samples = data.h.shape[1]
-    usual = max(min(data.usual_terms(), MAX_TERMS, (samples - LEAST_HISTORY) // study.horizon), 1)
-    terms = study.terms or next(filter(None, map(fixed_terms, study.predictors)), usual)
+    terms = frame_terms(study, data)
     chosen = as_taps(sample(data, len(links), study.frames * terms))
     study = replace(study, terms=terms, frames=chosen.h.shape[1] // terms)
     study.check()

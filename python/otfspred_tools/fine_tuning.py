@@ -8,11 +8,10 @@ import numpy as np
 
 from otfspred.channels import ChannelFile, Link
 from otfspred.channels.splits import cut, hold_out
-from otfspred.predictors import CLASSICAL, fixed_terms, make_predictor
-from otfspred.predictors.base import MAX_TERMS
+from otfspred.predictors import CLASSICAL, make_predictor
 from otfspred.predictors.fitted import tuned
 
-from .evaluation import evaluate_file, file_jobs
+from .evaluation import evaluate_file, file_jobs, frame_terms
 from .executor import Workers
 from .jobs import map_jobs
 from .nmse_report import heading, level_text
@@ -46,7 +45,7 @@ class Trial:
 
     def __init__(self, data: ChannelFile, before: str, seed: int) -> None:
         study = Study((before,))
-        terms = fixed_terms(before) or min(data.usual_terms(), MAX_TERMS)
+        terms = frame_terms(study, data)
         self.split = hold_out(data, HELD_OUT)
         training, held_out = (cut(part, study.frames * terms) for part in self.split[:2])
         links = [Link(index=index, seed=seed) for index in range(SCORED)]

@@ -58,7 +58,6 @@ def _regression(data: ChannelFile, a: argparse.Namespace, start: Path | None) ->
 
 
 def train_model(data: ChannelFile, a: argparse.Namespace, start: Path | None) -> "Run":
-
     spectral = not fixed_terms(start) if start else a.network in (None, "gpt2")
     if foreign := given(a, *(REGRESSION if spectral else SPECTRAL)):
         raise ValueError(f"--{min(foreign)} is not a setting of {a.start or a.network or 'gpt2'}")
