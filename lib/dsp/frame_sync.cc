@@ -12,8 +12,8 @@ namespace {
 constexpr int searched = word_search::frames;
 /// Frames without the word that a lock outlasts.
 constexpr int patience = 12;
-/// Frames that the timing loop and the DC estimate remember, and the tap profile.
-constexpr int64_t long_memory = 128, short_memory = 8;
+/// Frames that the timing loop and the DC estimate remember.
+constexpr int64_t long_memory = 128;
 /// The timing line has a tenth of the energy on a single path. A far weaker one is trusted less.
 constexpr double weakest_line = 0.04;
 constexpr double most_drift = 2e-4;
@@ -25,10 +25,11 @@ frame_sync::frame_sync(const frame& frame)
       d_length(frame.samples()),
       d_search(frame),
       d_fit(frame),
+      d_search_window(frame),
+      d_window(frame),
       d_carrier(frame),
       d_scratch(d_search.span()),
-      d_samples(d_length),
-      d_profile(frame.delay_taps())
+      d_samples(d_length)
 {
 }
 
@@ -76,6 +77,18 @@ std::pair<double, double> frame_sync::shares(double time, double frequency)
     return {here, fit_word(time + d_length / 2, frequency).share};
 }
 
+/// The same, over the searched frames.
+std::pair<double, double> frame_sync::mean_shares(double time, double frequency)
+{
+    double share = 0, elsewhere = 0;
+    for (int frame = 0; frame < searched; ++frame) {
+        const auto [here, there] = shares(time + frame * d_length, frequency);
+        share += here / searched;
+        elsewhere += there / searched;
+    }
+    return {share, elsewhere};
+}
+
 bool frame_sync::has_word(double time, double frequency)
 {
     const auto [share, elsewhere] = shares(time, frequency);
@@ -100,6 +113,26 @@ double frame_sync::best_frequency(double time, double guess)
     return best.second;
 }
 
+void frame_sync::add_to(delay_window& window, double time, double frequency, double power)
+{
+    read(time - window.reach(), window.span(), d_scratch.data());
+    window.add(d_scratch.data(), frequency, power);
+}
+
+/// The start, whole samples from `time`, that suits the searched frames' delay profile best.
+double frame_sync::place_window(double time, double frequency)
+{
+    d_search_window.clear();
+    for (int frame = 0; frame < searched; ++frame) {
+        // The sync samples and a slot are enough for the power.
+        const int count = d_frame.sync_samples() + d_frame.delay_bins();
+        read(time + frame * d_length, count, d_scratch.data());
+        add_to(d_search_window, time + frame * d_length, frequency,
+               d_scratch.head(count).squaredNorm() / count);
+    }
+    return time + d_search_window.best_shift();
+}
+
 std::optional<frame_sync::sighting> frame_sync::search(double from)
 {
     d_store.read(from, d_step, d_scratch.size(), d_scratch.data());
@@ -109,18 +142,20 @@ std::optional<frame_sync::sighting> frame_sync::search(double from)
         sample -= d_offset;
     const auto [place, guess] = d_search.find(d_scratch.data());
 
-    // The strongest path goes a little before the taps' middle, as most echoes follow it.
-    const double time = from + place - std::max((d_frame.delay_taps() - 1) / 2 - 1, 0);
+    const double time = place_window(from + place - d_frame.delay_taps() / 2, guess);
     const double frequency = best_frequency(time, guess);
-    double share = 0, elsewhere = 0;
-    for (int frame = 0; frame < searched; ++frame) {
-        const auto [here, there] = shares(time + frame * d_length, frequency);
-        share += here / searched;
-        elsewhere += there / searched;
-    }
+    const auto [share, elsewhere] = mean_shares(time, frequency);
     if (!d_fit.convincing(share, elsewhere))
         return std::nullopt;
-    return sighting{time, frequency};
+    return sighting{time, frequency, share};
+}
+
+/// Whether the words that were `seen` are those of the present lock, which a fade has hidden.
+bool frame_sync::holds_place(const sighting& seen)
+{
+    const double ours = seen.time - std::remainder(seen.time - d_time, d_length);
+    return d_locked && std::abs(seen.frequency - d_carrier.frequency()) < d_search.spacing() / 2 &&
+           mean_shares(ours, seen.frequency).first > 0.85 * seen.share;
 }
 
 /// The part of a frame's energy that comes and goes with the sampling phase, after Oerder and
@@ -138,18 +173,6 @@ cdouble frame_sync::timing_line(double time, const cfloat* on_time)
     return 3.0 * line / (energy + 1e-300);
 }
 
-/// Samples by which the frames should start later, if taps are falling off either end.
-int frame_sync::misplacement() const
-{
-    const int taps = d_profile.size();
-    const double negligible = std::max(d_noise, 2e-3);
-    if (taps < 4)
-        return 0;
-    if (d_profile[0] > negligible + 2 * d_profile.tail(2).sum())
-        return -1;
-    return d_profile[taps - 1] > negligible + 2 * d_profile.head(2).sum();
-}
-
 void frame_sync::lock(sighting seen, double earliest)
 {
     d_step = 1;
@@ -165,20 +188,8 @@ void frame_sync::lock(sighting seen, double earliest)
     seen.time += std::arg(line) / two_pi;
     d_line = std::abs(line) / searched;
 
-    for (int tries = d_profile.size() / 2; tries >= 0; --tries) {
-        d_profile.setZero();
-        d_noise = 0;
-        for (int frame = 0; frame < searched; ++frame) {
-            const word_fit& fit = fit_word(seen.time + frame * d_length, seen.frequency);
-            d_profile += fit.tap_power;
-            d_noise += fit.noise;
-        }
-        d_noise /= d_profile.sum();
-        d_profile /= d_profile.sum();
-        if (!misplacement())
-            break;
-        seen.time += misplacement();
-    }
+    seen.time = place_window(seen.time, seen.frequency);
+    d_window.clear();
     d_carrier.start(best_frequency(seen.time, seen.frequency));
     each_frame([&](double) { d_carrier.add(d_samples.data()); });
     d_carrier.start(d_carrier.frequency());
@@ -193,12 +204,12 @@ void frame_sync::lock(sighting seen, double earliest)
         if (d_time < earliest || !has_word(d_time, frequency))
             d_time += d_length;
     d_locked = d_broken = true;
-    d_frames = d_settled = d_misses = 0;
+    d_frames = d_misses = 0;
 }
 
 bool frame_sync::next(cfloat* samples, bool ended)
 {
-    const int lookahead = (searched + 1) * d_length + d_frame.sync_samples();
+    const int lookahead = (searched + 1) * d_length + 2 * d_window.span();
     while (!(ended && d_time + d_length - d_frame.delay_taps() > d_store.end())) {
         d_store.forget_before(d_time - lookahead);
         if (d_locked && !holds(d_time + d_length * d_step, ended))
@@ -207,13 +218,8 @@ bool frame_sync::next(cfloat* samples, bool ended)
         if (!word_seen) {
             if (!holds(d_time + lookahead, ended))
                 return false;
-            // A fade hides the word too, but leaves the following ones in their place.
             const auto seen = search(d_time);
-            const bool in_place =
-                seen && d_locked &&
-                std::abs(std::remainder(seen->time - d_time, d_length)) < d_profile.size() / 3.0 &&
-                std::abs(seen->frequency - d_carrier.frequency()) < d_search.spacing() / 2;
-            if (seen && (!in_place || d_misses >= patience / 2)) {
+            if (seen && (!holds_place(*seen) || d_misses >= patience / 2)) {
                 lock(*seen, std::max(d_earliest, d_time - searched * d_length));
                 d_earliest = d_time + d_frame.delay_taps(); // so that no lock is made twice
                 continue;
@@ -261,11 +267,8 @@ void frame_sync::write(cfloat* samples, bool word_seen)
         d_drift += 6 / (count * count) * lateness / d_length;
         d_drift = std::clamp(d_drift, -most_drift, most_drift);
         d_carrier.add(samples);
-
-        d_fit.fit(samples, frequency); // anew, as the offset has moved since the word was seen
-        const float energy = d_fit.tap_power.sum();
-        d_profile += (d_fit.tap_power / energy - d_profile) / short_memory;
-        d_noise += (d_fit.noise / energy - d_noise) / short_memory;
+        add_to(d_window, d_time, frequency,
+               Eigen::VectorXcf::Map(samples, d_length).squaredNorm() / d_length);
     }
     derotate(samples, d_length, d_phase, frequency, samples);
     d_phase = std::remainder(d_phase + frequency * d_length, 1);
@@ -273,12 +276,9 @@ void frame_sync::write(cfloat* samples, bool word_seen)
     d_earliest = d_time + d_frame.delay_taps();
     d_time += d_length * d_step;
     d_step = 1 + d_drift + gain * lateness / d_length;
-    if (const int shift = ++d_settled >= short_memory / 2 ? misplacement() : 0) {
+    if (const int shift = d_window.needed_shift()) {
         d_time += shift;
-        std::rotate(d_profile.begin(), shift > 0 ? d_profile.begin() + 1 : d_profile.end() - 1,
-                    d_profile.end());
-        d_profile[shift > 0 ? d_profile.size() - 1 : 0] = 0;
-        d_settled = 0;
+        d_window.clear();
         d_broken = true;
     }
 }

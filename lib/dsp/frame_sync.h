@@ -2,6 +2,7 @@
 #pragma once
 
 #include "carrier_tracker.h"
+#include "delay_window.h"
 #include "sample_store.h"
 #include "sync_word.h"
 
@@ -9,8 +10,8 @@ namespace gr::otfspred::dsp {
 
 /// Finds frames in a radio's matched-filtered stream, at two items a sample, and follows them.
 ///
-/// The word gives the frame's place and a rough frequency, the pulse's excess band the sampling
-/// phase, and the pilots the frequency. Within a lock, sampling time and phase never jump.
+/// The word gives the delay profile and a rough frequency, the pulse's excess band the sampling
+/// phase, and the pilots the frequency. Between breaks, sampling time and phase never jump.
 class frame_sync
 {
 public:
@@ -38,18 +39,22 @@ public:
 private:
     struct sighting {
         double time, frequency;
+        double share = 0; ///< of the sync samples' energy that the word explains
     };
 
     bool holds(double time, bool ended);
     void read(double time, int count, cfloat* out) const;
     const word_fit& fit_word(double time, double frequency);
     std::pair<double, double> shares(double time, double frequency);
+    std::pair<double, double> mean_shares(double time, double frequency);
     bool has_word(double time, double frequency);
     double best_frequency(double time, double guess);
     std::optional<sighting> search(double from);
     void lock(sighting seen, double earliest);
     cdouble timing_line(double time, const cfloat* on_time);
-    int misplacement() const;
+    void add_to(delay_window& window, double time, double frequency, double power);
+    double place_window(double time, double frequency);
+    bool holds_place(const sighting& seen);
     void follow_offset(cfloat* samples);
     void write(cfloat* samples, bool word_seen);
 
@@ -58,6 +63,7 @@ private:
     sample_store d_store;
     word_search d_search;
     word_fit d_fit;
+    delay_window d_search_window, d_window;
     carrier_tracker d_carrier;
     Eigen::VectorXcf d_scratch, d_samples;
 
@@ -67,9 +73,7 @@ private:
     double d_earliest = 0; ///< for the first frame of a new lock
     double d_step = 1, d_drift = 0, d_line = 0, d_phase = 0;
     cfloat d_offset = 0;
-    Eigen::ArrayXf d_profile; ///< the taps' shares of the word's energy
-    double d_noise = 0;       ///< in the same measure
-    int64_t d_frames = 0, d_settled = 0, d_offset_frames = 0;
+    int64_t d_frames = 0, d_offset_frames = 0;
     int d_misses = 0;
 };
 

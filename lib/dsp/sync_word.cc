@@ -12,7 +12,6 @@ namespace {
 
 constexpr int shortest_word = 16;
 
-/// Refuses a frame whose word is too short to be told from data.
 Eigen::VectorXcf usable_word(const frame& frame)
 {
     const int taps = frame.delay_taps(), least = taps - 1 + std::max(shortest_word, 2 * taps);
@@ -36,17 +35,22 @@ Eigen::VectorXcf sync_word(const frame& frame)
     return word;
 }
 
+Eigen::MatrixXcf sync_word_echoes(const frame& frame)
+{
+    const Eigen::VectorXcf word = usable_word(frame);
+    Eigen::MatrixXcf echoes = Eigen::MatrixXcf::Zero(frame.sync_samples(), frame.delay_taps());
+    for (int tap = 0; tap < echoes.cols(); ++tap)
+        echoes.col(tap).segment(tap, word.size()) = word;
+    return echoes;
+}
+
 word_fit::word_fit(const frame& frame)
-    : tap_power(frame.delay_taps()),
-      d_echoes(Eigen::MatrixXcf::Zero(frame.sync_samples(), frame.delay_taps())),
+    : d_echoes(sync_word_echoes(frame)),
       d_head(frame.sync_samples()),
       d_taps(frame.delay_taps()),
       d_fitted(d_head),
       d_chance(double(frame.delay_taps()) / frame.sync_samples())
 {
-    const Eigen::VectorXcf word = usable_word(frame);
-    for (int tap = 0; tap < d_echoes.cols(); ++tap)
-        d_echoes.col(tap).segment(tap, word.size()) = word;
     d_inverse = d_echoes.householderQr().solve(
         Eigen::MatrixXcf::Identity(d_echoes.rows(), d_echoes.rows()));
 }
@@ -56,15 +60,14 @@ void word_fit::fit(const cfloat* head, double frequency)
     derotate(head, d_head.size(), 0, frequency, d_head.data());
     d_taps.noalias() = d_inverse * d_head;
     d_fitted.noalias() = d_echoes * d_taps;
-    tap_power = d_taps.array().abs2();
     explained = d_fitted.squaredNorm();
     const double rest = (d_head - d_fitted).squaredNorm();
     share = explained / (explained + rest + 1e-300);
-    noise = rest / (d_head.size() - d_taps.size());
 }
 
 word_search::word_search(const frame& frame)
     : d_length(frame.samples()),
+      d_taps(frame.delay_taps()),
       d_word(usable_word(frame)),
       d_turns(pieces, 2 * reach + 1),
       d_pieces(d_length, pieces),
@@ -95,21 +98,23 @@ word_search::candidate word_search::find(const cfloat* samples)
             d_scores.col(guess) += d_sum.array().abs2() / d_energy;
         }
     }
-    // A path between two samples, or its neighbours, show on both sides of a peak.
+    // The squares of what stands above the floor favour neither one strong path nor many weak ones.
     candidate best{};
-    float highest = -1;
-    for (int guess = 0; guess < d_scores.cols(); ++guess)
-        for (int place = 0; place < d_length; ++place) {
-            const auto at = [&](int shift) {
-                return d_scores((place + shift + d_length) % d_length, guess);
-            };
-            if (at(0) < highest / 3)
-                continue;
-            if (const float score = at(0) + 0.8f * (at(-1) + at(1)); score > highest) {
-                highest = score;
-                best = {place, (guess - reach) * spacing()};
+    double highest = -1;
+    for (int guess = 0; guess < d_scores.cols(); ++guess) {
+        d_peaks.resize(d_length + d_taps);
+        d_peaks.head(d_length) = (d_scores.col(guess) - d_scores.col(guess).mean()).max(0).square();
+        d_peaks.tail(d_taps) = d_peaks.head(d_taps);
+        double sum = d_peaks.head(d_taps).cast<double>().sum();
+        for (int first = 0; first < d_length; ++first) {
+            if (sum > highest) {
+                highest = sum;
+                d_peaks.segment(first, d_taps).maxCoeff(&best.place);
+                best = {(first + best.place) % d_length, (guess - reach) * spacing()};
             }
+            sum += double(d_peaks[first + d_taps]) - d_peaks[first];
         }
+    }
     return best;
 }
 

@@ -11,6 +11,10 @@ namespace gr::otfspred::dsp {
 /// It fills the frame's sync samples but for L - 1 zeros, which take its echoes. May be empty.
 Eigen::VectorXcf sync_word(const frame& frame);
 
+/// [sync sample][tap]: the word at each delay. Refuses a frame whose word is too short to be told
+/// from data.
+Eigen::MatrixXcf sync_word_echoes(const frame& frame);
+
 /// Explains the heads of frames as the word through L taps.
 class word_fit
 {
@@ -28,10 +32,8 @@ public:
     }
 
     // Of the last fit:
-    Eigen::ArrayXf tap_power;
     double explained = 0; ///< energy
     double share = 0;     ///< that, over the head's
-    double noise = 0;     ///< the rest, for each sample
 
 private:
     Eigen::MatrixXcf d_echoes, d_inverse;
@@ -39,14 +41,14 @@ private:
     double d_chance;
 };
 
-/// Finds the likeliest place of the word, summed over several frames.
+/// Finds the L delays that hold most of the word's echoes, summed over several frames.
 class word_search
 {
 public:
     static constexpr int frames = 6;
 
     struct candidate {
-        int place; ///< of the word's strongest echo
+        int place; ///< of the strongest of those echoes
         double frequency;
     };
 
@@ -62,11 +64,11 @@ public:
 private:
     static constexpr int pieces = 4, reach = 2;
 
-    int d_length;
+    int d_length, d_taps;
     Eigen::VectorXcf d_word;
     Eigen::MatrixXcf d_turns, d_pieces;
     Eigen::ArrayXXf d_scores;
-    Eigen::ArrayXf d_power, d_energy;
+    Eigen::ArrayXf d_power, d_energy, d_peaks;
     Eigen::VectorXcf d_sum;
 };
 
