@@ -89,6 +89,7 @@ void probe(const frame& frame)
         receiver.estimate(csi.data(), index % 2 ? covariance.data() : nullptr);
         receiver.detect();
         receiver.finish(csi.data(), covariance.data());
+        receiver.judge();
         receiver.write(llr.data(), nullptr);
         codec.read(csi.data(), nullptr, 1, belief);
         counted += index < warm_up ? 0 : allocations - before;

@@ -68,6 +68,7 @@ private:
         write_link_tags();
         if (looped) // first, as the next frame waits for it
             publish();
+        d_receiver.judge();
         d_receiver.write(out<float>(0), out<gr_complex>(1));
         if (gr_complex* refined = out<gr_complex>(2))
             d_receiver.write_channel(refined);

@@ -27,6 +27,11 @@ class packet_code
 public:
     static constexpr int depth = 8, longest_packet = 65535;
 
+    /// Idle frames before the first packet, for the receiver to settle on and to find the pilots.
+    static int lead_in(const frame& frame) { return 4 + 8 * (frame.settings().pilot_period - 1); }
+    /// And after the last, which the interleaver and a radio's filters hold back.
+    static constexpr int lead_out = depth + 1;
+
     /// Throws std::invalid_argument if the frame is too small for a packet.
     explicit packet_code(const frame& frame);
 

@@ -7,8 +7,18 @@
 #include "tag_value.h"
 
 #include <atomic>
+#include <numeric>
 
 namespace gr::otfspred {
+
+namespace {
+
+/// The mean |LLR| of a frame with a signal in it. Noise alone gives under a fifth of this.
+constexpr float least_signal = 0.5f;
+/// Idle codewords that a whole transmission still has after its last packet.
+constexpr int last_idle = packet_code::lead_out - (packet_code::depth - 1);
+
+} // namespace
 
 class packet_decoder_impl : public packet_decoder, public elastic_block
 {
@@ -17,6 +27,7 @@ public:
         : gr::block("otfs_packet_decoder", ports(1, {sizeof(float)}), ports(0, {1})),
           d_decoder(frame),
           d_frame_bits(frame.bits()),
+          d_lead_in(packet_code::lead_in(frame)),
           d_length_key(pmt::mp(length_key))
     {
         message_port_register_out(d_port);
@@ -31,8 +42,9 @@ private:
         d_decoder.reset();
         d_llr.clear();
         d_packet.clear();
-        d_next.reset();
-        d_good = d_lost = 0;
+        d_good = d_lost = d_passed_over = 0;
+        d_next = d_length = 0;
+        d_failed = 1 - packet_code::depth - d_lead_in;
     }
 
     int take(const void* items, int count) override
@@ -47,20 +59,39 @@ private:
     {
         if (d_llr.size() < d_frame_bits)
             return false;
-        const auto part = d_decoder.decode(d_llr.data());
-        d_llr.clear();
-        if (part)
+        if (const auto part = d_decoder.decode(d_llr.data())) {
             join(*part);
-        else // its packet is lost, and a later transmission's could seem to go on with it
+            d_failed = 0;
+        } else {
+            // Its packet is lost, and a later transmission's could seem to go on with it.
             d_packet.clear();
+            d_failed += d_length > 0 || has_signal();
+        }
+        d_lost = d_passed_over + lost_since_last_codeword();
+        d_llr.clear();
         return true;
+    }
+
+    bool has_signal() const
+    {
+        const auto add = [](float sum, float llr) { return sum + std::abs(llr); };
+        return std::accumulate(d_llr.begin(), d_llr.end(), 0.0f, add) > least_signal * d_llr.size();
+    }
+
+    /// As if the packets stayed as long as the last, and the transmission had just ended.
+    int64_t lost_since_last_codeword() const
+    {
+        const int64_t parts = std::max(d_length - 1, 0) / d_decoder.capacity() + 1;
+        return (std::max<int64_t>(d_failed - last_idle, 0) + parts - 1) / parts;
     }
 
     void join(const fragment& part)
     {
-        // A number that falls is a new transmission's.
         if (d_next != part.number) {
-            d_lost += d_next ? std::max<int32_t>(part.number - *d_next, 0) : 0;
+            // A number that falls is a new transmission's, which began at 0.
+            const int32_t ahead = part.number - d_next;
+            d_passed_over +=
+                ahead > 0 ? ahead : std::max<int64_t>(part.number, lost_since_last_codeword());
             d_next = part.number;
             d_packet.clear();
         }
@@ -72,7 +103,7 @@ private:
         d_packet.insert(d_packet.end(), part.bytes, part.bytes + d_decoder.bytes_of(part));
         if (d_packet.size() == part.length) {
             deliver(pmt::from_uint64(part.number));
-            ++*d_next;
+            ++d_next;
             d_packet.clear();
         }
     }
@@ -89,12 +120,15 @@ private:
 
     fragment_decoder d_decoder;
     const size_t d_frame_bits;
+    const int d_lead_in;
     const pmt::pmt_t d_length_key, d_number_key = pmt::mp("packet_number"),
                                    d_port = pmt::mp("pdus");
     std::vector<float> d_llr;
     std::vector<uint8_t> d_packet;
     uint16_t d_length = 0; // that the packet will have
-    std::optional<uint32_t> d_next;
+    uint32_t d_next = 0;   // its number
+    uint64_t d_passed_over = 0;
+    int64_t d_failed = 0; // codewords since the last good one that may have held packets
     std::atomic<uint64_t> d_good = 0, d_lost = 0;
 };
 

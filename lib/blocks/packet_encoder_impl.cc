@@ -13,10 +13,6 @@ namespace gr::otfspred {
 
 namespace {
 
-/// Idle frames before the first packet, for the receiver to settle on and to find the pilots.
-int lead_in(const frame& frame) { return 4 + 8 * (frame.settings().pilot_period - 1); }
-/// And after the last, which the interleaver and a radio's filters hold back.
-constexpr int lead_out = packet_code::depth + 1;
 /// Messages know no back pressure.
 constexpr size_t most_waiting = 64 << 20;
 
@@ -29,7 +25,7 @@ public:
         : gr::block("otfs_packet_encoder", ports(0, {1}), ports(1, {1})),
           d_encoder(frame),
           d_frame_bits(frame.bits()),
-          d_lead_in(lead_in(frame)),
+          d_lead_in(packet_code::lead_in(frame)),
           d_length_key(pmt::mp(length_key))
     {
         message_port_register_in(pmt::mp("pdus"));
@@ -47,7 +43,7 @@ private:
         d_open.clear();
         d_number = d_offset = 0;
         d_idle_before = d_lead_in;
-        d_idle_after = lead_out;
+        d_idle_after = packet_code::lead_out;
         d_refused = false;
     }
 

@@ -21,7 +21,8 @@ receiver_block::receiver_block(const frame& frame, const std::vector<int>& outpu
 void receiver_block::reset()
 {
     d_receiver.reset();
-    d_warned_value = d_warned_limit = false;
+    d_doppler_tags = d_snr_tags = {};
+    d_warned_limit = d_warned_fault = false;
 }
 
 void receiver_block::begin(uint64_t index, bool after_gap)
@@ -51,15 +52,32 @@ void receiver_block::read_link_tags()
         std::optional<double>& given = doppler ? link.given_doppler : link.given_snr;
         given = doppler ? doppler_in(tag.value) : finite_in(tag.value);
         if (!given)
-            warn_once(d_warned_value, "the tag " + pmt::write_string(tag.key) + " holds " +
+            warn_once((doppler ? d_doppler_tags : d_snr_tags).warned, "the tag " + pmt::write_string(tag.key) + " holds " +
                                           pmt::write_string(tag.value) + ": estimating instead");
     }
     d_tags.erase(std::remove_if(d_tags.begin(), d_tags.end(), is_ours), d_tags.end());
 }
 
+void receiver_block::check_tag(tag_state& state, const pmt::pmt_t& key, bool overruled,
+                               std::optional<double> given, double shown, const char* unit)
+{
+    constexpr int lasting = 8; // frames
+    state.overruled_frames = overruled ? std::min(state.overruled_frames + 1, lasting) : 0;
+    if (state.overruled_frames == lasting && !std::exchange(state.warned, true))
+        d_logger->warn("the tag {} says {:.0f} {}, but the samples show {:.0f} {}, which is used "
+                       "instead. If the tag is another block's, give this one another key",
+                       pmt::write_string(key), *given, unit, shown, unit);
+}
+
 void receiver_block::write_link_tags()
 {
     const dsp::link_statistics& link = d_receiver.statistics();
+    check_tag(d_snr_tags, d_snr_key, link.snr_overruled(), link.given_snr, link.snr(), "dB");
+    check_tag(d_doppler_tags, d_doppler_key, link.doppler_overruled() && !d_warned_limit,
+              link.given_doppler, link.max_doppler(), "Hz");
+    if (!d_warned_fault && !d_warned_limit)
+        if (const std::string fault = d_receiver.monitor().fault(); !fault.empty())
+            warn_once(d_warned_fault, fault);
     if (link.too_fast())
         warn_once(d_warned_limit, "the Doppler is beyond the frame's " +
                                       std::to_string(std::lround(d_doppler_limit)) +

@@ -16,19 +16,28 @@ protected:
     void reset() override;
     void begin(uint64_t index, bool after_gap) override;
 
-    /// Tags the frame with the values in use.
+    /// Tags the frame with the values in use, and warns of what is lastingly wrong.
     void write_link_tags();
 
     dsp::receiver d_receiver;
     const pmt::pmt_t d_doppler_key, d_snr_key;
 
 private:
+    /// Each key gets one warning, whatever is wrong with its tags.
+    struct tag_state {
+        int overruled_frames = 0;
+        bool warned = false;
+    };
+
     /// Takes the Doppler and SNR tags off the frame. Each holds until the next.
     void read_link_tags();
+    void check_tag(tag_state& state, const pmt::pmt_t& key, bool overruled,
+                   std::optional<double> given, double shown, const char* unit);
     void warn_once(bool& warned, const std::string& message);
 
     const double d_doppler_limit;
-    bool d_warned_value = false, d_warned_limit = false;
+    tag_state d_doppler_tags, d_snr_tags;
+    bool d_warned_limit = false, d_warned_fault = false;
 };
 
 } // namespace gr::otfspred

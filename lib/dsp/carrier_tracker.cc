@@ -114,9 +114,11 @@ std::optional<std::pair<double, double>> carrier_tracker::edges()
         d_signal += (spectrum > clear * floor).select(spectrum - floor, 0).transpose();
         stray = std::max(stray, (clear - 1) * 3 * floor);
     }
-    // No ray lies further from the strongest than the band is wide.
+    // The pilot is in the middle column, so a carrier leak shows at both ends of the spectrum. No
+    // ray lies further from the strongest than the band is wide.
     int peak, bins = d_signal.size();
-    d_signal.maxCoeff(&peak);
+    d_signal.segment(bins / 6, bins - 2 * (bins / 6)).maxCoeff(&peak);
+    peak += bins / 6;
     const int reach = (2 * d_frame.max_doppler() * d_frame.period() + 0.5) * 2 * window;
     d_signal.head(std::max(peak - reach, 0)) = 0;
     d_signal.tail(std::max(bins - 1 - peak - reach, 0)) = 0;

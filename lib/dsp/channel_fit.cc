@@ -13,8 +13,16 @@ channel_fit::channel_fit(const frame& frame)
       d_posterior(frame.doppler_terms()),
       d_priors(frame.delay_taps(), tap_prior(frame.doppler_terms())),
       d_evidence(frame.delay_taps(), {d_posterior.covariance, d_posterior.mean}),
+      d_shifted(d_evidence[0]),
+      d_one_bin(frame.doppler_terms()),
       d_order(frame.delay_taps())
 {
+    // The data's shift is a phase step from slot to slot, and none in the first.
+    const double first_slot = frame.sync_samples() + frame.delay_bins() / 2.0;
+    for (int i = 0; i < d_one_bin.size(); ++i) {
+        const double sample = (i + 0.5) * frame.samples() / d_one_bin.size();
+        d_one_bin[i] = std::polar(1.0, two_pi * (sample - first_slot) / frame.grid_size());
+    }
 }
 
 bool channel_fit::set_prior(const channel_belief& prior)
@@ -71,6 +79,28 @@ cdouble channel_fit::best_turn() const
 double channel_fit::turn_margin() const
 {
     return 2 * std::abs(std::abs(d_agreement.real()) - std::abs(d_agreement.imag()));
+}
+
+double channel_fit::doppler_shift_margin()
+{
+    const double ours = score();
+    double rival = -HUGE_VAL;
+    for (int direction = 0; direction < 2; ++direction) {
+        double sum = 0;
+        cdouble agreement = 0;
+        for (size_t tap = 0; tap < d_priors.size(); ++tap) {
+            d_shifted.pull = d_one_bin.cwiseProduct(d_evidence[tap].pull);
+            d_shifted.precision = d_one_bin.asDiagonal() * d_evidence[tap].precision *
+                                  d_one_bin.conjugate().asDiagonal();
+            d_priors[tap].join(d_shifted, d_posterior);
+            sum += d_priors[tap].score();
+            agreement += d_priors[tap].agreement();
+        }
+        const double best = std::max(std::abs(agreement.real()), std::abs(agreement.imag()));
+        rival = std::max(rival, sum + 2 * (best - agreement.real()));
+        d_one_bin = d_one_bin.conjugate();
+    }
+    return ours - rival;
 }
 
 void channel_fit::turn(cdouble factor)

@@ -37,6 +37,10 @@ public:
     /// The nats by which that turn beats the next best.
     double turn_margin() const;
 
+    /// The nats by which the last refinement beats itself moved by one Doppler bin, at any quarter
+    /// turn. Data that is moved one bin the other way would give nearly the same samples.
+    double doppler_shift_margin();
+
     /// Turns the last measurement, and joins it anew.
     void turn(cdouble factor);
 
@@ -52,6 +56,8 @@ private:
     tap_belief d_posterior;
     std::vector<tap_prior> d_priors;
     std::vector<tap_evidence> d_evidence;
+    tap_evidence d_shifted;
+    Eigen::VectorXcd d_one_bin; // exp(j 2 pi t) at the Q samples
     std::vector<int> d_order;
 };
 

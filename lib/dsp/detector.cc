@@ -80,6 +80,14 @@ void detector::build_slots()
         d_guess_variance * std::pow(d_frame.data_amplitude(d_index), 2);
 }
 
+slot_belief detector::decided()
+{
+    d_sent = &d_builder.build(d_mean, d_index);
+    d_sent_variance.head(d_mean.rows()) =
+        d_row_doubt * std::pow(d_frame.data_amplitude(d_index), 2);
+    return sent();
+}
+
 void detector::pass(const grid& received, slot_channel& channel, float noise)
 {
     solve_slots(received, channel, noise);

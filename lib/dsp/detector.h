@@ -26,6 +26,13 @@ public:
     /// What the symbols' alphabet says about the slots. Its error is independent of the noise.
     slot_belief sent() const { return {*d_sent, d_sent_variance}; }
 
+    /// The slots that the symbols' posterior means make. No pass may follow.
+    slot_belief decided();
+
+    /// The last pass's equalized symbols, and their noise in each row.
+    const grid& equalized() const { return d_seen; }
+    const Eigen::ArrayXf& equalized_noise() const { return d_seen_variance; }
+
     /// The symbols' mean posterior variance.
     float doubt() const { return d_row_doubt.mean(); }
 

@@ -9,7 +9,6 @@ namespace gr::otfspred::dsp {
 
 namespace {
 
-constexpr int least_samples = 24;
 /// Over the lower quartile of a spectrum, which noise alone seldom exceeds so far.
 constexpr float clear_of_noise = 16;
 /// The edge passes over as much energy as so many bins of noise that exceed it all the same.
@@ -51,7 +50,7 @@ void doppler_estimator::welch(int length)
 
 std::optional<double> doppler_estimator::estimate(double energy_beyond_edge)
 {
-    if (d_count < least_samples)
+    if (!ready())
         return std::nullopt;
     welch(std::min<int64_t>(d_count, segment));
 

@@ -3,6 +3,7 @@
 
 #include "row_fft.h"
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -27,8 +28,14 @@ public:
     /// share of energy left beyond the edge, the more the spectrum's window widens it.
     std::optional<double> estimate(double energy_beyond_edge);
 
+    /// Whether there are enough samples for an estimate.
+    bool ready() const { return d_count >= least_samples; }
+
+    /// Cycles per sample by which the spectrum's window may widen an edge.
+    double resolution() const { return 2.0 / std::clamp<int64_t>(d_count, 1, segment); }
+
 private:
-    static constexpr int segment = 128;
+    static constexpr int segment = 128, least_samples = 24;
     void welch(int length);
 
     row_major<cdouble> d_history;

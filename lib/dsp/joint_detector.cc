@@ -20,6 +20,8 @@ constexpr double refutation = 8;
 constexpr double usual_misfit = 1.15;
 /// The limits of a sound result.
 constexpr double most_distrust = 4, least_margin = 5;
+/// The margin for lock. Wrong results reach 23 nats where a stale estimate is the prior.
+constexpr double sure_margin = 30;
 /// Taps share their errors, and a prior takes them as independent witnesses of a turn.
 constexpr double overcount = 4;
 /// Rounds that a start may go without progress, and that must be left for another.
@@ -40,8 +42,9 @@ joint_detector::joint_detector(const frame& frame, bool refines, int most_rounds
             ", not ", most_rounds);
 }
 
-void joint_detector::start(const grid& received, uint64_t index, const link_statistics& link)
+void joint_detector::start(grid& received, uint64_t index, const link_statistics& link, carrier_leak& leak)
 {
+    d_leak = &leak;
     d_received = &received;
     d_index = index;
     d_noise = link.noise();
@@ -50,7 +53,7 @@ void joint_detector::start(const grid& received, uint64_t index, const link_stat
     d_prediction = nullptr;
     d_refined = d_loosened = false;
     d_misfit = 1;
-    d_margin = HUGE_VAL;
+    d_margin = d_least_margin = HUGE_VAL;
     d_detector.start(index);
 }
 
@@ -94,6 +97,8 @@ int joint_detector::run()
             start_again();
             least_doubt = HUGE_VAL;
         } else if (done || round == d_most_rounds) {
+            if (d_margin < HUGE_VAL)
+                d_least_margin = std::clamp(calibrated(d_fit.doppler_shift_margin()), 0.0, d_margin);
             return round;
         }
     }
@@ -116,14 +121,20 @@ void joint_detector::refine()
 {
     d_refined = true;
     d_misfit = d_fit.refine(*d_received, d_detector.sent(), d_noise);
+    d_leak->refine(*d_received, d_fit.channel().residual());
     if (d_frame.has_pilot(d_index))
         return;
     // Without a pilot, only the prior tells a solution from its quarter turns.
-    d_margin = d_fit.turn_margin() / (overcount * std::pow(distrust(), 2));
+    d_margin = calibrated(d_fit.turn_margin());
     if (const cdouble turn = d_fit.best_turn(); turn != 1.0) {
         d_fit.turn(turn);
         d_detector.turn(cfloat(std::conj(turn)));
     }
+}
+
+double joint_detector::calibrated(double margin) const
+{
+    return margin / (overcount * std::pow(distrust(), 2));
 }
 
 void joint_detector::start_again()
@@ -160,8 +171,8 @@ bool joint_detector::write(float* llr, cfloat* symbols)
     auto bits = Eigen::ArrayXf::Map(llr, d_frame.bits());
     if (!std::isfinite(bits.sum()))
         return false;
-    if (d_margin < HUGE_VAL) // no bit is surer than the turn of the whole frame
-        bits = bits.min(d_margin + 1e-3).max(-d_margin - 1e-3);
+    if (d_least_margin < HUGE_VAL) // no bit is surer than the whole frame's phase and Doppler
+        bits = bits.min(d_least_margin + 1e-3).max(-d_least_margin - 1e-3);
     return true;
 }
 
@@ -174,6 +185,16 @@ double joint_detector::distrust() const
 bool joint_detector::sound() const
 {
     return distrust() <= most_distrust && d_margin > least_margin;
+}
+
+bool joint_detector::unambiguous() const { return d_least_margin > sure_margin; }
+
+detection_result joint_detector::result()
+{
+    slot_channel& channel = d_fit.channel();
+    channel.explain_for_detection(*d_received, d_detector.decided(), d_noise);
+    return {*d_received,        channel.residual(),           channel.weight(),
+            d_detector.equalized(), d_detector.equalized_noise(), d_detector.doubt(), d_noise};
 }
 
 void joint_detector::evidence(channel_belief& estimate)

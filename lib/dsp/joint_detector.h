@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "carrier_leak.h"
 #include "channel_fit.h"
 #include "detector.h"
+#include "link_monitor.h"
 #include "link_statistics.h"
 
 namespace gr::otfspred::dsp {
@@ -15,7 +17,8 @@ public:
     joint_detector(const frame& frame, bool refines, int most_rounds);
 
     /// Starts frame `index`. Arguments passed by reference must last until the next start.
-    void start(const grid& received, uint64_t index, const link_statistics& link);
+    /// What each round learns of the `leak` is taken off `received`.
+    void start(grid& received, uint64_t index, const link_statistics& link, carrier_leak& leak);
 
     /// Either this follows ...
     void take_as_true(const channel_belief& channel) { d_fit.channel().set(channel); }
@@ -45,6 +48,12 @@ public:
     /// Whether the result explains the frame, and is not one of several that would.
     bool sound() const;
 
+    /// What the last round leaves of the frame. No round may follow.
+    detection_result result();
+
+    /// Whether the pilot or the prior rules out the other results that the data fits as well.
+    bool unambiguous() const;
+
     /// What the frame alone says about the channel. Ends the frame.
     void evidence(channel_belief& estimate);
 
@@ -52,6 +61,7 @@ private:
     bool fell_back() const { return d_fading == d_any_fading; }
     bool run_round();
     void refine();
+    double calibrated(double margin) const;
     void start_again();
 
     frame d_frame;
@@ -62,13 +72,15 @@ private:
     Eigen::VectorXcd d_lateness; // of the Q samples, 0 to 1
     channel_belief d_start;
 
-    const grid* d_received = nullptr;
+    grid* d_received = nullptr;
+    carrier_leak* d_leak = nullptr;
     const channel_belief *d_fading = nullptr, *d_any_fading = nullptr, *d_prediction = nullptr;
     uint64_t d_index = 0;
     bool d_refined = false, d_loosened = false;
     double d_noise = 1, d_misfit = 1;
     double d_plain_score = 0; // of the pilot, without the prediction
     double d_margin = 0;      // nats by which the result beats its quarter turns
+    double d_least_margin = 0; // and its shifts in Doppler too
 };
 
 } // namespace gr::otfspred::dsp

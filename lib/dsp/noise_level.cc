@@ -39,6 +39,11 @@ bool noise_level::add(double power)
     return keep < count;
 }
 
+double noise_level::relative_error() const
+{
+    return 1 / std::sqrt(d_samples * std::max<double>(d_recent.size(), 1));
+}
+
 double noise_level::value() const
 {
     return d_recent.empty()

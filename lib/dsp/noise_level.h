@@ -19,6 +19,9 @@ public:
 
     double value() const;
 
+    /// The standard error of the value, over the value.
+    double relative_error() const;
+
 private:
     int d_samples;
     std::vector<double> d_recent; // newest first

@@ -46,6 +46,8 @@ receiver::receiver(const frame& frame, receiver_kind kind, int rounds)
       d_phase(frame.settings().pilot_period),
       d_detector(frame, kind == receiver_kind::data_aided || kind == receiver_kind::predicted,
                  rounds),
+      d_leak(frame),
+      d_monitor(frame),
       d_received(frame.delay_bins(), frame.doppler_bins()),
       d_prediction(d_detector.channel()),
       d_estimate(d_prediction),
@@ -57,6 +59,8 @@ void receiver::reset()
 {
     d_statistics.reset();
     d_phase.reset();
+    d_leak.reset();
+    d_monitor.reset();
     d_prediction_error = 1;
     note_gap();
 }
@@ -70,24 +74,27 @@ void receiver::note_gap()
 void receiver::begin(const cfloat* samples, uint64_t index)
 {
     const auto body = Eigen::ArrayXcf::Map(samples + d_frame.sync_samples(), d_frame.grid_size());
-    const double power = body.cast<cdouble>().abs2().mean();
+    double power = body.cast<cdouble>().abs2().mean();
     d_predicted = d_bare_prediction = false;
     d_health = {};
     d_usable = std::isfinite(power) && power > 0;
     if (!d_usable)
         return;
     d_index = d_phase.sent_index(index);
+    to_slots(d_frame, samples, 1 / std::sqrt(power), d_received);
+    power *= d_leak.start_frame(d_received);
     d_scale = std::sqrt(power);
-    to_slots(d_frame, samples, 1 / d_scale, d_received);
-    d_statistics.start_frame(d_received, power, d_index);
+    // The first estimate of a leak errs by more than the noise, which must then wait for the last.
+    const bool measures_noise = !d_leak.present();
+    d_statistics.start_frame(d_received, power, d_index, measures_noise);
     if (d_phase.add(index, d_statistics.pilot_evidence())) {
         d_index = d_phase.sent_index(index);
         d_last_index.reset();
         d_statistics.forget_channel();
-        d_statistics.start_frame(d_received, power, d_index);
+        d_statistics.start_frame(d_received, power, d_index, measures_noise);
     }
     d_noise = d_statistics.noise();
-    d_detector.start(d_received, d_index, d_statistics);
+    d_detector.start(d_received, d_index, d_statistics, d_leak);
     if (d_kind != receiver_kind::perfect)
         d_detector.read_pilot(d_kind == receiver_kind::predicted || !d_frame.has_pilot(d_index));
 }
@@ -143,7 +150,7 @@ void receiver::follow_gain()
 void receiver::age_last_estimate()
 {
     const double cycles =
-        d_statistics.max_doppler() * d_frame.period() * double(d_index - *d_last_index);
+        d_statistics.prior_doppler() * d_frame.period() * double(d_index - *d_last_index);
     d_prediction = d_last;
     scale(d_prediction, 1 / d_scale);
     for (size_t tap = 0; tap < d_prediction.size(); ++tap)
@@ -169,8 +176,8 @@ void receiver::write(float* llr, cfloat* symbols)
 
 void receiver::finish(cfloat* csi, cfloat* covariance)
 {
-    if (d_usable)
-        judge();
+    if (d_usable && d_predicted)
+        score_prediction();
     if (d_usable && d_detector.refined())
         d_statistics.add_misfit(d_detector.misfit());
     const bool measured =
@@ -196,12 +203,32 @@ void receiver::finish(cfloat* csi, cfloat* covariance)
 
 void receiver::judge()
 {
+    if (!d_usable)
+        return;
+    const detection_result result = d_detector.result();
+    const double error = error_power(d_detector.channel());
+    const double allowed = locked_error * (mean_power(d_detector.channel()) + error);
+    const bool has_pilot = d_frame.has_pilot(d_index);
+    // A frame without a pilot takes over any wrong phase from the frames that made its prior.
+    if (has_pilot || (d_detector.refined() && d_detector.sound()))
+        d_last_unambiguous = has_pilot || (d_last_unambiguous && d_detector.unambiguous());
+    const bool known = error < allowed && (has_pilot || !d_detector.refined() || (d_last_unambiguous && d_detector.sound()));
+    const bool explained = d_monitor.add(result, has_pilot, known);
+    d_health.lock =
+        known && explained && d_detector.sound() && d_detector.distrust() * error < allowed;
+    d_statistics.set_interference(d_monitor.interference());
+
+    const bool noise_waits = d_leak.present();
+    d_leak.end_frame(d_received, result.residual, d_noise);
+    if (noise_waits)
+        d_statistics.add_noise(d_received);
+}
+
+void receiver::score_prediction()
+{
     const channel_belief& channel = d_detector.channel();
     double error = error_power(channel);
     const double power = mean_power(channel) + error;
-    d_health.lock = d_detector.sound() && d_detector.distrust() * error < locked_error * power;
-    if (!d_predicted)
-        return;
     for (size_t tap = 0; tap < channel.size(); ++tap)
         error += (channel[tap].mean - d_prediction[tap].mean).cwiseAbs2().mean();
     d_health.prediction_error = error / power;

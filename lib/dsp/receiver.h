@@ -11,7 +11,8 @@ namespace gr::otfspred::dsp {
 
 /// How a frame went.
 struct link_health {
-    bool lock = false; ///< the channel is known to a tenth of its power, and explains the frame
+    /// The channel is known to a tenth of its power, in one way only, and explains the frame.
+    bool lock = false;
     int rounds = 0;
     std::optional<double> prediction_error; ///< over the channel's power; none without a prior
 };
@@ -44,20 +45,24 @@ public:
     /// predictor never gets its own output back as news. `covariance` may be null.
     void finish(cfloat* csi, cfloat* covariance);
 
+    /// Judges a frame that was detected and finished. It comes last, as no predictor waits for it.
+    void judge();
+
     /// The best estimate of the frame's channel, prior included.
     void write_channel(cfloat* csi);
 
-    /// Of the frame last finished.
+    /// Of the frame last judged.
     const link_health& health() const { return d_health; }
 
     const frame& geometry() const { return d_frame; }
     link_statistics& statistics() { return d_statistics; }
+    const link_monitor& monitor() const { return d_monitor; }
 
 private:
     bool take_prediction(const cfloat* prior, const cfloat* covariance);
     void follow_gain();
     void age_last_estimate();
-    void judge();
+    void score_prediction();
 
     frame d_frame;
     receiver_kind d_kind;
@@ -65,6 +70,8 @@ private:
     link_statistics d_statistics;
     pilot_phase d_phase;
     joint_detector d_detector;
+    carrier_leak d_leak;
+    link_monitor d_monitor;
 
     // The frame at hand. Everything is relative to its RMS, d_scale.
     grid d_received;
@@ -76,6 +83,7 @@ private:
 
     channel_belief d_last; // the latest estimate, in the input's units
     std::optional<uint64_t> d_last_index;
+    bool d_last_unambiguous = false;
     double d_prediction_error = 1; // of predictions that come without a covariance
 };
 

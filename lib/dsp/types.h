@@ -31,6 +31,7 @@ struct grid {
     int rows() const { return re.rows(); }
     int pitch() const { return re.cols(); }
     cfloat at(int row, int column) const { return {re(row, column), im(row, column)}; }
+    double energy() const { return (re.square() + im.square()).sum(); }
     void set(int row, int column, cfloat value)
     {
         re(row, column) = value.real();

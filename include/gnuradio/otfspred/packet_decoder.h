@@ -15,7 +15,8 @@ public:
     static sptr make(const frame& frame, const std::string& length_key = "packet_len");
 
     virtual uint64_t packets_good() const = 0;
-    /// Those whose numbers were passed over, since the first that was heard.
+    /// Those of each transmission that did not come out. Up to the last codeword that was decoded,
+    /// their numbers tell. After it, they are estimated from the codewords that have failed.
     virtual uint64_t packets_lost() const = 0;
 };
 

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "link_monitor.h"
+#include "ranked.h"
+
+namespace gr::otfspred::dsp {
+
+namespace {
+
+/// Frames in the running means, and for which a fault must last before it is named.
+constexpr int memory = 16, lasting = 8;
+/// An explained frame's residual, over the expected one. Converged frames stay below 1.5.
+constexpr double most_misfit = 2;
+/// A residual below this share of the power spoils no constellation. It is the CSI item's own.
+constexpr double negligible = 2e-3;
+/// Nats that a frame's evidence for another modulation is lessened by, for each root of a symbol:
+/// below 12 dB the right one loses by up to 0.2. And the nats that then decide, in sum.
+constexpr float modulation_slack = 0.3f, modulation_threshold = 30;
+/// A row's mean residual, over the expected one and over the other rows', that is a signal.
+constexpr float stray_misfit = 4;
+/// A failed frame's residual says only that its SINR is about 0 dB or less.
+constexpr double most_residual = 0.5;
+
+} // namespace
+
+link_monitor::link_monitor(const frame& frame)
+    : d_frame(frame),
+      d_row_energy(frame.data_rows()),
+      d_row_noise(frame.data_rows()),
+      d_row_misfit(frame.delay_bins()),
+      d_misfit(frame.delay_bins())
+{
+    reset();
+}
+
+void link_monitor::reset()
+{
+    d_modulation_nats.setZero();
+    d_row_energy.setZero();
+    d_row_noise.setZero();
+    d_row_misfit.setZero();
+    d_unexplained.setZero();
+    d_slot_correlation = d_interference = 0;
+    d_known_frames = d_pilot_frames = d_faulty_frames = 0;
+}
+
+bool link_monitor::add(const detection_result& result, bool has_pilot, bool channel_known)
+{
+    const grid& residual = result.residual;
+    d_misfit = (result.weight * (residual.re.square() + residual.im.square())).rowwise().sum() /
+               d_frame.doppler_bins();
+    const double power = residual.energy() / d_frame.grid_size(), misfit = d_misfit.mean();
+    if (!std::isfinite(power + misfit))
+        return false;
+    const bool explained = misfit < most_misfit || power < negligible;
+    if (channel_known)
+        add_symbols(result);
+    // Without a pilot, frames also fail for want of a prior.
+    if (has_pilot) {
+        ++d_pilot_frames;
+        const double excess = explained ? 0 : power * (1 - 1 / misfit) - result.symbol_variance;
+        const double tone = tone_power(result.received) - result.noise;
+        add_interference(std::max(std::min(excess, most_residual),
+                                  explained && channel_known ? 0 : tone),
+                         result.noise);
+    }
+    const bool set_alike = !other_modulation() && !empty_row() && !stray_row();
+    const bool disturbed = d_interference > std::max(result.noise, negligible);
+    d_faulty_frames = set_alike && !disturbed ? 0 : d_faulty_frames + 1;
+    return explained && set_alike;
+}
+
+void link_monitor::add_symbols(const detection_result& result)
+{
+    // A cumulative sum test (Page, 1954), capped so that it soon follows a change back.
+    const int columns = d_frame.doppler_bins();
+    const grid& symbols = result.symbols;
+    const Eigen::Array3f nats = d_classifier.log_likelihoods(symbols, columns);
+    d_modulation_nats += nats - nats[d_frame.bits_per_symbol() / 2 - 1] -
+                         modulation_slack * std::sqrt(float(d_frame.symbols()));
+    d_modulation_nats = d_modulation_nats.max(0);
+    d_modulation_nats *= std::min(4 * modulation_threshold / (d_modulation_nats.maxCoeff() + 1), 1.0f);
+
+    const float weight = 1.0f / std::min<int64_t>(++d_known_frames, memory);
+    const auto energy = (symbols.re.square() + symbols.im.square()).leftCols(columns);
+    d_row_energy += weight * (energy.rowwise().mean() - d_row_energy);
+    d_row_noise += weight * (result.symbol_noise - d_row_noise);
+    // The cap keeps one frame with a click from counting for long.
+    d_row_misfit += weight * (d_misfit.min(4 * stray_misfit) - d_row_misfit);
+}
+
+/// QAM symbols are uncorrelated from slot to slot, while a tone of any frequency only rotates.
+double link_monitor::tone_power(const grid& received)
+{
+    const int rows = d_frame.pilot_row(), pairs = d_frame.doppler_bins() - 1;
+    const auto re = received.re.topRows(rows), im = received.im.topRows(rows);
+    const auto product = [&](const auto& later, const auto& earlier) {
+        return (later.middleCols(1, pairs) * earlier.leftCols(pairs)).mean();
+    };
+    const cdouble correlation(product(re, re) + product(im, im), product(im, re) - product(re, im));
+    const double frames = std::min<int64_t>(d_pilot_frames, memory);
+    d_slot_correlation += (correlation - d_slot_correlation) / frames;
+    // Multipath correlates the rows, so chance reaches several times its usual 1 / sqrt(count).
+    const double power = std::abs(d_slot_correlation);
+    return power > 8 / std::sqrt(frames * rows * pairs) ? power : 0;
+}
+
+void link_monitor::add_interference(double power, double noise)
+{
+    // A little above the median, so that failures in every second frame count, and rare ones not.
+    d_unexplained[(d_pilot_frames - 1) % window] = std::clamp(power, 0.0, 1 - noise);
+    Eigen::Array<float, window, 1> sorted = d_unexplained;
+    const int count = std::min<int64_t>(d_pilot_frames, window);
+    d_interference = count < lasting / 2 ? 0 : ranked(sorted.head(count), 0.55);
+}
+
+bool link_monitor::other_modulation() const
+{
+    return d_modulation_nats.maxCoeff() > modulation_threshold;
+}
+
+/// Whether a data row holds less than any symbol would, by four standard errors.
+bool link_monitor::empty_row() const
+{
+    const float innermost = 3.0f / ((1 << d_frame.bits_per_symbol()) - 1);
+    const float count = std::min<int64_t>(d_known_frames, memory) * d_frame.doppler_bins();
+    return count > 0 &&
+           (d_row_energy - d_row_noise + 4 * d_row_noise / std::sqrt(count) < 0.75f * innermost).any();
+}
+
+/// Whether a few rows keep receiving a signal that the frame does not put there.
+bool link_monitor::stray_row() const
+{
+    return d_known_frames >= lasting / 2 &&
+           d_row_misfit.maxCoeff() > stray_misfit * std::max(d_row_misfit.mean(), 1.0f);
+}
+
+std::string link_monitor::fault() const
+{
+    if (d_faulty_frames < lasting)
+        return {};
+    if (empty_row() || stray_row())
+        return "the frames' data is not in the rows where it is expected: give both ends the same "
+               "delay_taps, pilot and sync_samples, and check that delay_taps holds the channel";
+    if (int likeliest; other_modulation()) {
+        d_modulation_nats.maxCoeff(&likeliest);
+        return std::string("the symbols look like ") + modulation_classifier::names[likeliest] +
+               ", not " + d_frame.settings().modulation + ": give both ends the same modulation";
+    }
+    return "the frames hold more than noise beside our signal: look for an interferer, samples "
+           "that do not start on a frame, or two ends with different frames (modulation, "
+           "delay_taps, pilot, pilot_energy, pilot_period, the grid)";
+}
+
+} // namespace gr::otfspred::dsp
