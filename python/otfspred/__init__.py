@@ -1,5 +1,9 @@
 """Channels, CSI predictors and their training for zero-padded OTFS. Needs no GNU Radio."""
 
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+
 # Loads the environment's C++ runtime before torch or ONNX Runtime can load the system's older one.
 import numpy  # noqa: F401
 
@@ -22,3 +26,10 @@ __all__ = [
     "forecast",
     "make_predictor",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """A submodule, such as `otfspred.convert`, is loaded on first use: some take a second."""
+    if not (name.isidentifier() and find_spec(f"{__name__}.{name}")):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return import_module(f".{name}", __name__)

@@ -28,7 +28,8 @@ def paper():
 def base(tmp_path):
     """As a user who has no network keeps it."""
     for name in ("config.json", "model.safetensors"):
-        (tmp_path / name).symlink_to(hf_hub_download(language_model.HUB_NAME, name))
+        file = hf_hub_download(language_model.HUB_NAME, name, revision=language_model.REVISION)
+        (tmp_path / name).symlink_to(file)
     return tmp_path
 
 

@@ -78,7 +78,13 @@ def test_the_network_is_algorithm_1(rng):
     embedded = layer("embed_channel", x / scale) + layer(
         "embed_descriptor", descriptor.double() - 1
     )
-    gpt2 = GPT2Model.from_pretrained(language_model.HUB_NAME, n_layer=2).double().eval()
+    gpt2 = (
+        GPT2Model.from_pretrained(
+            language_model.HUB_NAME, revision=language_model.REVISION, n_layer=2
+        )
+        .double()
+        .eval()
+    )
     with torch.no_grad():
         hidden = gpt2(inputs_embeds=(embedded + position)[None]).last_hidden_state[0]
         found = network(history, descriptor)[0, ..., 0].numpy()
@@ -109,7 +115,10 @@ def test_only_layer_norms_and_embeddings_of_gpt2_are_trained(fading, tmp_path):
     norms = [f"{n}.{p}" for n in ("h.0.ln_1", "h.0.ln_2", "ln_f") for p in ("weight", "bias")]
     assert set(inside) == {"wpe.weight", *norms}
     base = safetensors.safe_open(
-        hf_hub_download(language_model.HUB_NAME, "model.safetensors"), "pt"
+        hf_hub_download(
+            language_model.HUB_NAME, "model.safetensors", revision=language_model.REVISION
+        ),
+        "pt",
     )
     for key, value in inside.items():
         assert 0 < (value - base.get_tensor(key)[: len(value)]).abs().max() < 0.05

@@ -9,6 +9,8 @@ from transformers import GPT2Config, GPT2Model
 from transformers.utils import logging
 
 HUB_NAME, WIDTH = "openai-community/gpt2", 768
+#: The hub's commit that the shipped `gpt2-paper` was trained on.
+REVISION = "607a30d783dfa663caf39e06633721c8d4cfcd7e"
 #: Names a folder to use in the hub's place.
 FOLDER_VARIABLE = "OTFSPRED_GPT2_FOLDER"
 SETTINGS = {
@@ -30,7 +32,9 @@ def pretrained(layers: int, folder: str | Path | None = None) -> GPT2Model:
     logging.set_verbosity_error()  # it would list the layers that are left out
     logging.disable_progress_bar()
     try:
-        return GPT2Model.from_pretrained(source, n_layer=layers, use_safetensors=True, **SETTINGS)
+        return GPT2Model.from_pretrained(
+            source, revision=REVISION, n_layer=layers, use_safetensors=True, **SETTINGS
+        )
     except Exception as error:  # the hub, the network and the file each have their own kinds
         cause = f"{folder} does not hold a whole {HUB_NAME}"
         if not folder:
