@@ -96,5 +96,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with _unfinished(draft) as stream:
             yield stream
         draft.replace(target)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and not error.filename:
+            error.filename = str(path)
+        raise
     finally:
         draft.unlink(missing_ok=True)

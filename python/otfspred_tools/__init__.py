@@ -16,6 +16,8 @@ class _Parser(argparse.ArgumentParser):
 def _study(command: str, options: dict[str, Any]) -> list[dict[str, Any]]:
     from numpy import ravel
 
+    from .journal import journals_kept
+
     module, parser = import_module(f".commands.{command}", __name__), _Parser(allow_abbrev=False)
     module.add_arguments(parser)
     predictors, words = options.pop("predictor", None), []
@@ -28,7 +30,8 @@ def _study(command: str, options: dict[str, Any]) -> list[dict[str, Any]]:
     arguments = parser.parse_args(words)
     if predictors:  # which may be classes
         arguments.predictor = list(ravel([predictors]).tolist())
-    return module.measure(arguments)
+    with journals_kept():
+        return module.measure(arguments)
 
 
 def ber(**options: object) -> list[dict[str, Any]]:

@@ -20,6 +20,7 @@ AXES = {
     "speed_kmh": ("Speed (km/h)", "{:g} km/h"),
     "rounds": ("Limit on rounds", "{:g} rounds"),
 }
+BOUND = "no error seen: upper bound"
 GOODPUT = "Goodput: whole frames without an error (Mbit/s)"
 
 
@@ -67,13 +68,18 @@ def _curves(
         curves[_label(row, varied[1:])].append(row)
     for index, (label, curve) in enumerate(curves.items()):
         (ber, bars, clean), style = _points(curve), curve_style(index)
-        x = [row[key] for row in curve]
-        axes.errorbar(x, ber, bars, uplims=clean, elinewidth=0.7, label=label, **style)
+        x = np.array([row[key] for row in curve])
+        axes.errorbar(x, np.where(clean, np.nan, ber), bars, elinewidth=0.7, label=label, **style)
+        # A line to a bound would draw an error floor that was never measured.
+        alone = {"uplims": True, "linestyle": "none", "elinewidth": 0.7}
+        axes.errorbar(x[clean], ber[clean], bars[0, clean], **alone, **style)
         if goodput:
             goodput.plot(x, [row["goodput_bps"] / 1e6 for row in curve], **style)
             goodput.set(xlabel=name, ylabel=GOODPUT)
     axes.set(yscale="log", xlabel=name, ylabel="Bit error rate, with 95% intervals")
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
+    if any(row["ber"] == 0 for row in rows):
+        axes.errorbar([], [], color="black", marker=r"$\downarrow$", linestyle="none", label=BOUND)
     axes.legend(fontsize="small")
 
 

@@ -4,8 +4,9 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -14,6 +15,26 @@ import cloudpickle
 import numpy as np
 
 import otfspred
+
+_finished: ContextVar[list[Path]] = ContextVar("finished")
+
+
+@contextmanager
+def journals_kept() -> Iterator[None]:
+    """Finished jobs stay in the cache until the block ends well: until their rows are delivered."""
+    paths: list[Path] = []
+    token = _finished.set(paths)
+    try:
+        yield
+    finally:
+        _finished.reset(token)
+    for path in paths:
+        _discard(path)
+
+
+def _discard(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
 def identity(sweep: object, inputs: Iterable[Path] = ()) -> str:
@@ -69,8 +90,10 @@ class CacheJournal(Journal):
         return json.loads(line)[1]
 
     def close(self) -> None:
-        with suppress(OSError):
-            self._path.unlink()
+        if (later := _finished.get(None)) is None:
+            _discard(self._path)
+        else:
+            later.append(self._path)
 
 
 class RecordJournal(Journal):

@@ -3,13 +3,31 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from otfspred.storage import replacing
 
 Row = dict[str, Any]
+
+
+class Unsaved(OSError):
+    """A study is done, but one of its files could not be written."""
+
+    rows: list[Row]
+
+
+@contextmanager
+def saving(rows: list[Row]) -> Iterator[None]:
+    """Around the writing of a study's files, so that no failure takes the rows with it."""
+    try:
+        yield
+    except Exception as error:
+        unsaved = Unsaved(f"not all results were saved, and the same command resumes: {error}")
+        unsaved.rows = rows
+        raise unsaved from error
 
 
 def as_json(rows: Sequence[Row]) -> str:

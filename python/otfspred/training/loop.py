@@ -15,10 +15,10 @@ import safetensors.torch
 import torch
 from threadpoolctl import threadpool_limits
 
+from ..predictors.model_folder import CHECKPOINT
 from ..storage import replacing
 from .optimizer import Optimizer
 
-CHECKPOINT = "checkpoint.safetensors"
 CHECKPOINT_STEPS = 200
 
 

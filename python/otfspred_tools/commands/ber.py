@@ -85,12 +85,13 @@ def measure(arguments: argparse.Namespace) -> list[dict]:
 
     rows = study(setups, links, a.frames, sweep.channel(a), sweep.workers(a), a.errors)
     rows = sweep.with_options(rows, a)
-    if a.output:
-        results.save(rows, a.output)
-    if a.plot:
-        from ..ber_plots import plot_ber
+    with results.saving(rows):
+        if a.output:
+            results.save(rows, a.output)
+        if a.plot:
+            from ..ber_plots import plot_ber
 
-        plot_ber(rows, a.plot, a.ebn0, a.paper)
+            plot_ber(rows, a.plot, a.ebn0, a.paper)
     return rows
 
 
@@ -98,4 +99,4 @@ def run(arguments: argparse.Namespace) -> None:
     from ..ber_report import table
     from ..sweep import show
 
-    show(measure(arguments), arguments, table)
+    show(measure, arguments, table)

@@ -2,6 +2,8 @@
 
 import argparse
 import glob
+import shutil
+from pathlib import Path
 
 from .. import options
 
@@ -25,6 +27,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_workers(parser)
 
 
+def _check_room(draft: Path, size: int) -> None:
+    """The draft and the output, of so many bytes each, are on disk together at the end."""
+    needed = 2 * size - (512 * draft.stat().st_blocks if draft.exists() else 0)
+    folder = next(filter(Path.exists, draft.absolute().parents))
+    if (free := shutil.disk_usage(folder).free) < needed:
+        raise ValueError(
+            f"the links need {needed / 1e6:,.0f} MB, and {folder} has {free / 1e6:,.0f} MB free"
+        )
+
+
 def run(arguments: argparse.Namespace) -> None:
     from otfspred.training import dataset
 
@@ -40,6 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
     draft = a.output.with_name(f".{a.output.name}.{identity(plan)}.links")
     for other in set(a.output.parent.glob(f".{glob.escape(a.output.name)}.*.links")) - {draft}:
         other.unlink()  # from a run with other settings
+    _check_room(draft, a.links * dataset.RECORD.itemsize)
     journal = RecordJournal(draft, dataset.RECORD, a.links, BATCH)
     jobs = [range(a.links)[first : first + BATCH] for first in range(0, a.links, BATCH)]
     map_jobs(plan.render, jobs, sweep.workers(a), journal=journal)

@@ -40,15 +40,19 @@ def run(arguments: argparse.Namespace) -> None:
         return
     from otfspred import Frame
     from otfspred.channels import Link
+    from otfspred.storage import check_outputs
 
     from ..ber_plots import plot_ber
     from ..ber_report import table
     from ..ber_study import RECEIVERS, rivals, study
+    from ..journal import journals_kept
     from ..link_run import Setup
 
+    check_outputs([arguments.plot])
     setups = [Setup(Frame(), receiver) for receiver in RECEIVERS] + rivals(Setup(Frame()))
-    rows = study(setups, [Link("uma-nlos", index) for index in range(16)], frames=200)
-    print(table(rows))
-    print("\nThe last three rows are the alternatives. Only a gap to burg is the GPT-2's doing.")
-    plot_ber(rows, arguments.plot)
+    with journals_kept():
+        rows = study(setups, [Link("uma-nlos", index) for index in range(16)], frames=200)
+        print(table(rows), end="\n\n")
+        print("The last three rows are the alternatives. Only a gap to burg is the GPT-2's doing.")
+        plot_ber(rows, arguments.plot)
     print(f"Plot: {arguments.plot}")

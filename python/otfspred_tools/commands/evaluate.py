@@ -1,6 +1,7 @@
 """Measure prediction error against speed, horizon and SNR. A cut-off run resumes."""
 
 import argparse
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -57,8 +58,33 @@ def _once(values: Iterable) -> tuple:
     return tuple(dict.fromkeys(values))
 
 
+def _tuning(a: argparse.Namespace) -> tuple[str | None, float]:
+    """The scenario and speed whose settings the classical predictors take on a file."""
+    from ..evaluation import SCENARIOS, SPEEDS
+
+    scenarios, speeds = a.scenario or [None], a.speed or SPEEDS[-1:]
+    if len(scenarios) * len(speeds) > 1 or scenarios[0] not in (None, *SCENARIOS):
+        raise ValueError(
+            "with --channel, name at most one --speed, and one --scenario of "
+            + ", ".join(SCENARIOS)
+        )
+    if a.scenario:
+        logging.warning(
+            "the file is scored as it is: --scenario and --speed only choose the classical "
+            "predictors' settings, here those for %s at %g km/h",
+            *scenarios,
+            *speeds,
+        )
+    elif a.speed:
+        raise ValueError(
+            "--speed cannot change how fast a channel file fades: state that with --max-doppler"
+        )
+    return scenarios[0], speeds[0]
+
+
 def measure(arguments: argparse.Namespace) -> list[dict]:
     from otfspred.channels import Link
+    from otfspred.channels.bands import BAND
     from otfspred.channels.selection import thinned
 
     from .. import results, sweep
@@ -73,24 +99,24 @@ def measure(arguments: argparse.Namespace) -> list[dict]:
     study = Study(names, _once(a.snr), a.frames, a.horizon, a.doppler_tag, a.terms, a.warm_up)
     links = [Link(index=index, seed=a.seed, split=a.split) for index in range(a.links)]
     if data:
-        scenarios, speeds = a.scenario or [None], a.speed or SPEEDS[-1:]
-        if len(scenarios) * len(speeds) > 1 or scenarios[0] not in (None, *SCENARIOS):
-            raise ValueError(
-                "with --channel, name at most one --speed, and one --scenario of "
-                + ", ".join(SCENARIOS)
-            )
+        study = study.tuned_for(*_tuning(a))
+        if data.max_doppler is None and a.doppler_tag not in (0, 1):
+            raise ValueError("--doppler-tag needs the file's true Doppler: give --max-doppler")
+        if data.domain == "subcarrier" and data.h.shape[2] > BAND:
+            logging.warning("of each link, one band of up to %d subcarriers is scored", BAND)
         data = data if a.terms else thinned(data)
-        rows = evaluate_file(file_jobs(study.tuned_for(*scenarios, *speeds), data, links), workers)
+        rows = evaluate_file(file_jobs(study, data, links), workers)
     else:
         cells = _once(a.scenario or SCENARIOS), _once(a.speed or SPEEDS)
         rows = evaluate(study, links, *cells, workers)
     rows = sweep.with_options(rows, a)
-    if a.output:
-        results.save(rows, a.output)
-    if a.plot:
-        from ..nmse_plots import plot_nmse
+    with results.saving(rows):
+        if a.output:
+            results.save(rows, a.output)
+        if a.plot:
+            from ..nmse_plots import plot_nmse
 
-        plot_nmse(rows, a.plot, a.paper)
+            plot_nmse(rows, a.plot, a.paper)
     return rows
 
 
@@ -98,4 +124,4 @@ def run(arguments: argparse.Namespace) -> None:
     from ..nmse_report import table
     from ..sweep import show
 
-    show(measure(arguments), arguments, table)
+    show(measure, arguments, table)

@@ -42,10 +42,8 @@ def run(arguments: argparse.Namespace) -> None:
     from ..journal import Journal
 
     a = arguments
-    data = ChannelFile.open(a.file, **options.file_layout(a))
-    if a.output.exists() and a.output.samefile(a.file):
-        raise ValueError(f"the output would replace the input {a.file}: name another")
     sweep.check_outputs(a)
+    data = ChannelFile.open(a.file, **options.file_layout(a))
     result = Forecast.empty(data, a.steps)
     work = partial(predict_part, predictor=a.predictor, steps=a.steps, snr=a.snr)
     for piece in parts(data):

@@ -33,24 +33,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_rows(parser)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def _measure(arguments: argparse.Namespace) -> list[dict]:
     from otfspred.storage import replacing
 
     from .. import results, sweep
     from ..reproduction import plots, report, rows, study
     from ..reproduction.plan import QUICK, Scale
-    from ..reproduction.workspace import Workspace
+    from ..reproduction.workspace import ROWS, TABLES, Workspace
 
-    given = options.given(arguments, "epochs", "layers", "seed")
+    given, folder = options.given(arguments, "epochs", "layers", "seed"), arguments.output
     scale = replace(QUICK if arguments.quick else Scale(), **given)
-    folder = arguments.output or Path("reproduction-quick" if arguments.quick else "reproduction")
     space = Workspace(folder, scale)
     measured = study.run(space, arguments.reading, arguments.predictor, sweep.workers(arguments))
     made = rows.rows(measured, scale)
-    for name in ("results.json", "results.csv"):
-        results.save(made, folder / name)
-    tables = report.report(made)
-    with replacing(folder / "tables.md") as stream:
-        stream.write(f"{tables}\n".encode())
-    plots.plot_all(made, folder)
-    sweep.show(made, arguments, lambda _: f"{tables}\n\nFigures: {folder}")
+    with results.saving(made):
+        for name in ROWS:
+            results.save(made, folder / name)
+        with replacing(folder / TABLES) as stream:
+            stream.write(f"{report.report(made)}\n".encode())
+        plots.plot_all(made, folder)
+    return made
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from ..reproduction.report import report
+    from ..sweep import show
+
+    a = arguments
+    a.output = a.output or Path("reproduction-quick" if a.quick else "reproduction")
+    show(_measure, a, lambda rows: f"{report(rows)}\n\nFigures: {a.output}")

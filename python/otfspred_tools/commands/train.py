@@ -1,6 +1,7 @@
 """Train a predictor, or fine-tune one on your own channels. A cut-off run resumes."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--data", type=Path, required=True, metavar="FILE", help=options.CHANNEL_HELP)
     add("-o", "--output", type=Path, metavar="FOLDER", help="default: the file's name with -model")
+    add("--overwrite", action="store_true", help="replace a model that the folder holds")
     add(
         "--from",
         dest="start",
@@ -60,11 +62,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_file_layout(parser)
 
 
-def _fine_tune(data: "ChannelFile", a: argparse.Namespace) -> None:
-    from otfspred.predictors import folder_of, model_folder
-
-    from .. import fine_tuning, results, sweep
-    from ..recipes import train_model
+def _start(a: argparse.Namespace) -> Path:
+    """The folder of the model that `--from` names."""
+    from otfspred.predictors import folder_of
 
     if not (start := folder_of(a.start)):
         raise ValueError(f"--from takes gpt2, gpt2-paper or a model folder, not {a.start}")
@@ -72,33 +72,46 @@ def _fine_tune(data: "ChannelFile", a: argparse.Namespace) -> None:
         raise ValueError(f"--{min(fixed)} cannot change with --from")
     if a.output.exists() and a.output.samefile(start):
         raise ValueError(f"the output would replace the model {a.start}: name another folder")
+    return start
+
+
+def _fine_tune(data: "ChannelFile", start: Path, a: argparse.Namespace) -> list[dict]:
+    from otfspred.predictors import model_folder
+
+    from .. import fine_tuning, results, sweep
+    from ..recipes import train_model
+
     trial = fine_tuning.Trial(data, a.start, a.seed)
     run = train_model(trial.split.training, a, start)
     # A bare name might be that of a predictor.
     rows = sweep.with_options(trial.report(str(a.output.absolute()), sweep.workers(a)), a)
-    for name in model_folder.REPORTS:
-        results.save(rows, a.output / name)
+    with results.saving(rows):
+        for name in model_folder.REPORTS:
+            results.save(rows, a.output / name)
     run.close()
-    sweep.show(rows, a, fine_tuning.table)
+    return rows
 
 
 def run(arguments: argparse.Namespace) -> None:
     from otfspred.channels import ChannelFile
     from otfspred.channels.selection import thinned
-    from otfspred.predictors import model_folder
+    from otfspred.predictors.model_folder import CHECKPOINT, FILES, REPORTS, claimed
 
+    from .. import fine_tuning, sweep
     from ..recipes import train_model
 
     a = arguments
     if not a.start and (a.json or a.csv or a.workers or a.scheduler):
         raise ValueError("--json, --csv, --workers and --scheduler are for the report of --from")
-    data = ChannelFile.open(a.data, **options.file_layout(a))
-    data = data if a.terms else thinned(data)
     a.output = a.output or Path(f"{a.data.stem}-model")
-    model_folder.check_free(a.output)
-    if a.start:
-        _fine_tune(data, a)
-    else:
-        train_model(data, a, None).close()
+    start = _start(a) if a.start else None
+    sweep.check_outputs(a, *(a.output / name for name in (*FILES, *REPORTS, CHECKPOINT)))
+    with claimed(a.output, a.overwrite):
+        data = ChannelFile.open(a.data, **options.file_layout(a))
+        data = data if a.terms else thinned(data)
+        if start:
+            sweep.show(partial(_fine_tune, data, start), a, fine_tuning.table)
+        else:
+            train_model(data, a, None).close()
     if not (a.json or a.csv):
         print(f"{a.output}: use it with --predictor, or in the CSI Predictor block")

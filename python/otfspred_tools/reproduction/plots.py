@@ -18,6 +18,7 @@ from ..nmse_rows import BOUND
 from ..results import Row
 from .plan import FIGURE_2, PAPER_FIGURES, PAPER_TEN_FRAMES, QUOTED_SPEED, TITLES
 from .report import best_classical, noise_label
+from .workspace import FIGURES
 
 BEST = "best classical"
 COLOURS = {name: f"C{at}" for at, name in enumerate((PAPER, *RIVALS, "gpt2", BEST))}
@@ -95,6 +96,7 @@ def _draw(
     path: Path, title: str, panels: dict[str, list[Row]], draw: Callable[[Axes, list[Row]], None]
 ) -> None:
     if not (panels := {name: rows for name, rows in panels.items() if rows}):
+        path.unlink(missing_ok=True)  # an earlier run's would not match the tables
         return
     with saved_figure(path, (max(4.2 * len(panels), 10.5), 5), title) as figure:
         lines: dict[Any, Any] = {}
@@ -114,7 +116,8 @@ def plot_all(rows: Sequence[Row], folder: Path) -> None:
     trained = {title: [r for r in some if "design" in r] for title, some in readings.items()}
     swept = groupby((row for row in rows if row["reading"] == "sweep"), itemgetter("scenario"))
     scenarios = {scenario: list(group) for scenario, group in swept}
-    _draw(folder / "figure1.png", "Figure 1: NMSE against speed", readings, _against_speed)
-    _draw(folder / "figure2.png", "Figure 2: NMSE against horizon", readings, _against_horizon)
-    _draw(folder / "learning.png", "Learning curves", trained, _learning)
-    _draw(folder / "sweep.png", f"Interval and noise at {QUOTED_SPEED:g} km/h", scenarios, _sweep)
+    speed, horizon, learning, sweep = (folder / name for name in FIGURES)
+    _draw(speed, "Figure 1: NMSE against speed", readings, _against_speed)
+    _draw(horizon, "Figure 2: NMSE against horizon", readings, _against_horizon)
+    _draw(learning, "Learning curves", trained, _learning)
+    _draw(sweep, f"Interval and noise at {QUOTED_SPEED:g} km/h", scenarios, _sweep)

@@ -73,7 +73,9 @@ def _score(space: Workspace, job: tuple[str, str]) -> dict[str, Any]:
             cells[f"{speed:g}"] = _cell(space, reading, name, some, frames, predictor)
         return cells
 
-    return space.kept(f"scores/{key}/{name}", measure)
+    # A model's configuration holds the checksums of its weights.
+    model = [] if name in READY else [space.model(key, name) / model_folder.CONFIG]
+    return space.kept(f"scores/{key}/{name}", measure, [space.data(key, "test"), *model])
 
 
 def _sweep(space: Workspace, reading: Reading) -> dict[str, Any]:
