@@ -106,8 +106,11 @@ def add_file_layout(parser: argparse.ArgumentParser) -> None:
     add("--max-doppler", type=float, metavar="HZ", help="default: estimated")
     add("--spacing", type=float, help="for a replay: of subcarriers in Hz, or of taps in seconds")
     add("--delays", metavar="NAME", help="for a replay of paths: the array of their delays (s)")
+    add("--times", metavar="NAME", help="the array of the samples' times, or `even`")
+    add("--subcarriers", metavar="NAME", help="the array of their frequencies, `rising` or `fft`")
 
 
 def file_layout(arguments: argparse.Namespace) -> dict:
     """The keywords of `ChannelFile.open`."""
-    return given(arguments, "variable", "axes", "sample_period", "max_doppler", "spacing", "delays")
+    arrays = "variable", "delays", "times", "subcarriers"
+    return given(arguments, *arrays, "axes", "sample_period", "max_doppler", "spacing")

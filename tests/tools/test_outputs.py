@@ -137,3 +137,11 @@ def test_no_line_leads_to_a_point_without_errors(monkeypatch):
     lines = [line for line in drawn[0].axes[0].lines if line.get_marker() == "o"]
     joined, alone = ({x for x, y in line.get_xydata() if y > 0} for line in lines)
     assert (joined, alone, lines[1].get_linestyle()) == ({8, 12}, {30, 40}, "None")
+
+
+@pytest.mark.parametrize("command", ["ber", "evaluate"])
+def test_a_study_says_that_it_takes_one_antenna(command, caplog):
+    h = np.exp(0.3j * np.arange(200))[None, :, None]
+    ChannelFile(np.vstack([h, h]), 1e-4, 500.0, antennas=2).write("two.npz")
+    getattr(otfspred_tools, command)(channel="two.npz", predictor="hold", frames=8, snr=20)
+    assert "each link has 2 antennas, and the study takes one" in caplog.text

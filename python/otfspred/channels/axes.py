@@ -23,6 +23,13 @@ def _role(name: str) -> str | None:
     return ROLES.get(re.sub(r"^num_|s?\d*$", "", name.lower()))
 
 
+def understood(labels: list[str], shape: Shape) -> str | None:
+    """A file's own labels of an array's axes, if they name each that is longer than 1."""
+    named = [(label or "none", size) for label, size in zip(labels, shape, strict=True)]
+    known = any(labels) and all(_role(label) or size == 1 for label, size in named)
+    return ",".join(label for label, _ in named) if known else None
+
+
 def _usual(shape: Shape, ours: bool) -> list[str]:
     """The names for an array that can hardly be read another way."""
     long = [size for size in shape if size > 1]

@@ -36,6 +36,7 @@ def as_taps(data: ChannelFile) -> ChannelFile:
         antennas=data.antennas * len(bands),
         domain="tap",
         spacing=None,
+        file_order=None,
     )
 
 

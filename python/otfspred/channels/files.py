@@ -11,7 +11,8 @@ from .._dsp import Frame
 from ..arrays import Complex, Real
 from ..storage import replacing
 from .containers import open_arrays
-from .layout import FORMAT_VERSION, Layout, interpret
+from .layout import FORMAT_VERSION, interpret
+from .settings import Layout
 from .views import View
 
 #: Bytes of samples that are held in memory at once.
@@ -30,6 +31,8 @@ class ChannelFile:
     spacing: float | None = None  #: of taps in seconds, or of subcarriers in Hz
     delays: Real | None = None  #: of paths, in seconds, with the shape of `h`
     consecutive: bool = False  #: whether the links are runs of one recording, in order
+    #: In `h`, subcarriers rise in even steps. Here, where each of the file's lies, if elsewhere.
+    file_order: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         if len(self.h.shape) != 3:
@@ -52,10 +55,13 @@ class ChannelFile:
         return replace(data.take(slice(None)), antennas=data.antennas)
 
     def write(self, path: str | Path, **extra: np.ndarray) -> None:
-        """As `.mat` if the name ends so, else as `.npz`."""
+        """As `.mat` if the name ends so, else as `.npz`, and with subcarriers in `file_order`."""
         loaded = self.take(slice(None))
         fields = {**vars(loaded), "axes": f"link,time,{self.domain}", **extra}
         fields["consecutive"] = int(self.consecutive) or None
+        if (order := fields.pop("file_order")) is not None:
+            fields |= {name: fields[name][..., order] for name in ("h", *extra)}
+            fields["subcarrier_index"] = order - self.h.shape[2] // 2
         if self.antennas > 1:
             fields["axes"] = f"link,antenna,time,{self.domain}"
             for name in ("h", "delays", *extra):

@@ -2,15 +2,15 @@
 
 import logging
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Real
-from . import variables
-from .axes import DOMAINS, Shape, aligned, roles
-from .containers import Array
+from . import grids, variables
+from .axes import DOMAINS, Shape, aligned, roles, understood
+from .entries import Array, Dataset, Unread
+from .settings import Layout, Settings, quantity, step, text
 from .stored import StoredLinks
 
 _log = logging.getLogger(__name__)
@@ -18,47 +18,8 @@ _log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 #: The most of each in a link.
 LIMITS = {"tap": 1024, "path": 1024, "subcarrier": 32768}
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What a file does not say itself, or says wrongly."""
-
-    variable: str | None = None
-    axes: str | None = None
-    sample_period: float | None = None
-    max_doppler: float | None = None
-    spacing: float | None = None
-    delays: str | None = None
-
-
 #: That of QuaDRiGa's `mat_save`.
 QUADRIGA = {"variable": "channel_*_Coeffs", "axes": "rx,tx,path,time", "delays": "channel_*_Delays"}
-
-
-def _quantity(value: np.ndarray, name: str, sizes: tuple[int, ...] = (1,)) -> Real:
-    if value.size not in sizes:
-        wanted = " or ".join(map(str, sorted(set(sizes))))
-        raise ValueError(f"{name} has {value.size} values, not {wanted}")
-    if value.dtype.kind not in "fiu" or not np.all(np.isfinite(value) & (value >= 0)):
-        raise ValueError(f"{name} must be a finite number, 0 or more, not {value}")
-    return value.ravel().astype(float)
-
-
-def _repeated(value: np.ndarray, name: str, sizes: tuple[int, ...]) -> Real:
-    """To the last of the `sizes` that it may have."""
-    return np.repeat(_quantity(value, name, sizes), sizes[-1] // value.size)
-
-
-def _step(value: np.ndarray | None, name: str) -> float | None:
-    if value is not None and not _quantity(value, name).item():
-        raise ValueError(f"{name} must be above 0")
-    return None if value is None else float(value.item())
-
-
-def _text(value: np.ndarray | None) -> str | None:
-    parts = () if value is None else value.ravel().tolist()
-    return ",".join(p.decode() if isinstance(p, bytes) else str(p) for p in parts) or None
 
 
 def _roles(members: list[list[Array]], axes: str | None, ours: bool) -> list[str]:
@@ -77,95 +38,90 @@ def _roles(members: list[list[Array]], axes: str | None, ours: bool) -> list[str
     return roles(tuple(np.max(shapes, 0).tolist()), "c" in kinds or len(members[0]) > 1, axes, ours)
 
 
-def _delays(
-    arrays: variables.Arrays, pattern: str, shapes: list[Shape], found: list[str]
-) -> StoredLinks:
+def _delays(settings: Settings, pattern: str, shapes: list[Shape], found: list[str]) -> StoredLinks:
     if "path" not in found:
         raise ValueError("--delays needs an axis named path in --axes")
-    names = variables.matching(arrays, pattern, "--delays")
-    if len(names) != len(shapes) or any(arrays[name].dtype.kind == "c" for name in names):
+    arrays = variables.matching(settings.entries, pattern, "--delays").values()
+    if len(arrays) != len(shapes) or any(array.dtype.kind == "c" for array in arrays):
         raise ValueError(f"--delays must name as many real arrays as the channel's {len(shapes)}")
+    settings.use(*arrays)
     kept = [axis for axis, role in enumerate(found) if role != "complex"]
     found, members = [found[axis] for axis in kept], []
-    for name, shape in zip(names, shapes, strict=True):
-        full, values = tuple(shape[axis] for axis in kept), arrays[name]
+    for values, shape in zip(arrays, shapes, strict=True):
+        full = tuple(shape[axis] for axis in kept)
         if values.shape != full:  # else they can stay on disk
             values = np.broadcast_to(values[()].reshape(aligned(values.shape, full, found)), full)
         members.append([values])
     return StoredLinks(members, found)
 
 
-@dataclass(frozen=True)
-class _Settings:
-    """What the user, or else the file, says about the channel's arrays."""
-
-    arrays: variables.Arrays
-    names: list[str]
-    layout: Layout
-
-    def each(self, key: str) -> list[np.ndarray]:
-        """No value, one for all arrays, or that of each."""
-        if (given := getattr(self.layout, key, None)) is not None:
-            return [np.asarray(given)]
-        places = [variables.nearest(self.arrays, name, key) for name in self.names]
-        if None in places and any(places):
-            raise ValueError(f"only some of the arrays have a {key}")
-        places = places[:1] if len(set(places)) == 1 else places
-        return [np.asarray(self.arrays[place][()]) for place in places if place]
-
-    def common(self, key: str) -> np.ndarray | None:
-        values = self.each(key)
-        if not all(np.array_equal(value, values[0]) for value in values[1:]):
-            raise ValueError(f"the arrays differ in their {key}: name one with --variable")
-        return values[0] if values else None
-
-    def by_link(self, key: str, h: StoredLinks, slowest: int) -> Real | None:
-        """A value may also hold for all links, or for each of the `slowest` axis's steps."""
-        if not (values := self.each(key)):
-            return None
-        if len(values) == 1:
-            return _repeated(values[0], key, (1, slowest, len(h) // h.antennas, len(h)))
-        sizes = [(1, count // h.antennas, count) for count in h.counts]
-        return np.concatenate(list(map(_repeated, values, [key] * len(values), sizes)))
-
-
-def interpret(arrays: variables.Arrays, layout: Layout) -> dict[str, Any]:
-    version = _Settings(arrays, [""], layout).common("format_version")
-    if version is not None and _quantity(version, "format_version") > FORMAT_VERSION:
-        raise ValueError("it was written by a newer release")
-    if "channel_00001_Coeffs" in arrays and not layout.variable:
-        known: dict[str, Any] = {key: getattr(layout, key) or QUADRIGA[key] for key in QUADRIGA}
-        layout = replace(layout, **known)
-    names = variables.channel(arrays, layout.variable)
-    settings = _Settings(arrays, [parts[0] for parts in names], layout)
-    members = [[arrays[name] for name in parts] for parts in names]
-    shapes = [parts[0].shape for parts in members]
-    axes, ours = _text(settings.common("axes")), names == [("h",)] and "sample_period" in arrays
+def _links(
+    settings: Settings, members: list[list[Array]], versioned: bool
+) -> tuple[StoredLinks, list[str]]:
+    """The samples as they are stored, and each axis's role."""
+    first, names, entries = members[0][0], settings.names, settings.entries
+    axes, ours = settings.axes(), names == ["h"] and "sample_period" in entries
+    if not axes and isinstance(first, Dataset):
+        axes = understood(first.labels(), first.shape)
     try:
         found = _roles(members, axes, ours)
     except ValueError as error:
         others = f" and {len(names) - 1} more" * (len(names) > 1)
-        raise ValueError(f"{names[0][0]}{others}: {error}") from None
-
-    h, domain = StoredLinks(members, found), next((r for r in found if r in DOMAINS), "tap")
-    if not axes and not (ours and (version is not None or h.shape[1] == max(h.shape))):
+        unread = {name: entry for name, entry in entries.items() if isinstance(entry, Unread)}
+        note = f". Not read: {variables.listing(unread)}" if unread else ""
+        raise ValueError(f"{names[0]}{others}: {error}{note}") from None
+    h = StoredLinks(members, found)
+    if not axes and not (ours and (versioned or h.shape[1] == max(h.shape))):
         _log.info("read as %d links x %d times x %d taps; --axes changes that", *h.shape)
+    return h, found
+
+
+def interpret(entries: variables.Entries, layout: Layout) -> dict[str, Any]:
+    version = Settings(entries, [""], layout).common("format_version")
+    if version is not None and quantity(version, "format_version") > FORMAT_VERSION:
+        raise ValueError("it was written by a newer release")
+    if "channel_00001_Coeffs" in entries and not layout.variable:
+        known: dict[str, Any] = {key: getattr(layout, key) or QUADRIGA[key] for key in QUADRIGA}
+        layout = replace(layout, **known)
+    arrays = variables.channel(entries, layout.variable)
+    settings, members = Settings(entries, list(arrays), layout), list(arrays.values())
+    settings.use(*(part for parts in members for part in parts))
+    if version is not None:  # `predict` writes a variance
+        settings.use(*(entries[name] for name in ("format_version", "variance") if name in entries))
+    shapes = [parts[0].shape for parts in members]
+    h, found = _links(settings, members, version is not None)
+    domain = next((role for role in found if role in DOMAINS), "tap")
     if h.shape[2] > LIMITS[domain]:
         limits = ", ".join(f"{most:,} {name}s" for name, most in LIMITS.items())
         raise ValueError(f"it has {h.shape[2]:,} {domain}s, and the limits are {limits}")
-    if not (period := _step(settings.common("sample_period"), "sample_period")):
-        raise ValueError("it needs a sample_period (--sample-period, in seconds)")
+
+    times, period = grids.times(
+        settings, h, step(settings.common("sample_period"), "sample_period")
+    )
+    columns, spacing = None, step(settings.common("spacing"), "spacing")
+    if domain == "subcarrier":
+        columns, spacing = grids.subcarriers(settings, h, spacing, version is not None)
+    elif layout.subcarriers:
+        raise ValueError("--subcarriers needs an axis named subcarrier in --axes")
     slowest = shapes[0][found.index("link")] if "link" in found and len(shapes) == 1 else 1
-    delays = layout.delays or ("delays" if "path" in found and "delays" in arrays else "")
-    return {
-        "h": h,
+    delays = layout.delays or ("delays" if "path" in found and "delays" in entries else "")
+    fields = {
+        "h": grids.on_grid(h, times, columns),
         "sample_period": period,
         "max_doppler": settings.by_link("max_doppler", h, slowest),
-        "origin": _text(next(iter(settings.each("origin")), None)),
+        "origin": text(next(iter(settings.each("origin")), None)),
         "share": settings.by_link("share", h, slowest),
         "antennas": h.antennas,
         "domain": domain,
-        "spacing": _step(settings.common("spacing"), "spacing"),
-        "delays": _delays(arrays, delays, shapes, found) if delays else None,
+        "spacing": spacing,
+        "delays": grids.on_grid(_delays(settings, delays, shapes, found), times)
+        if delays
+        else None,
         "consecutive": np.all(settings.common("consecutive") == 1).item(),
+        "file_order": columns,
     }
+    if unused := settings.unused():
+        _log.warning(
+            "beside %s, these are not used: %s", settings.names[0], variables.listing(unused)
+        )
+    return fields

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .axes import DOMAINS
-from .containers import Array, as_complex
+from .entries import Array, as_complex
 
 #: Numbers that are read at once.
 SLAB = 2**21

@@ -1,72 +1,100 @@
 """Finding the channel, and what is said about it, among a file's arrays."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-import numpy as np
+from .entries import Array, Entry, Unread
 
-from .containers import Array
+Entries = Mapping[str, Entry]
 
-Arrays = Mapping[str, Array]
-
-MOST_LISTED = 12
+MOST_LISTED = 24
 
 
-def _family(name: str) -> str:
+def family(name: str) -> str:
     """The name that all members of a cell or a struct array share."""
     return re.sub(r"\{\d+\}", "", name)
 
 
-def _listing(arrays: Arrays) -> str:
-    """Numbered names are told once, as a pattern. Complex arrays come first."""
+def leaf(name: str) -> str:
+    """Without its struct or group."""
+    return re.split("[./]", family(name))[-1]
+
+
+def numbers(entries: Entries) -> dict[str, Array]:
+    return {
+        name: entry
+        for name, entry in entries.items()
+        if not isinstance(entry, Unread) and entry.dtype.kind in "cfiu"
+    }
+
+
+def _described(name: str, entry: Entry) -> str:
+    if isinstance(entry, Unread):
+        return f"{name} ({entry.what})"
+    if entry.dtype.kind in "SUO":
+        return f"{name} ({'text' if entry.dtype.kind != 'O' else 'text or ragged rows'})"
+    return f"{name} {list(entry.shape)}"
+
+
+def listing(entries: Entries) -> str:
+    """Numbered names are told once, as a pattern. Complex arrays come first, then the unread."""
     kinds = defaultdict(list)
-    for name, array in sorted(arrays.items(), key=lambda item: item[1].dtype.kind != "c"):
-        if array.dtype.kind in "cfiu":
-            kinds[re.sub(r"\d+", "*", _family(name))].append(f"{name} {list(array.shape)}")
+    for name in sorted(
+        entries, key=lambda n: (entries[n].dtype.kind != "c", not isinstance(entries[n], Unread))
+    ):
+        kinds[re.sub(r"\d+", "*", family(name))].append(_described(name, entries[name]))
     told = []
     for pattern, names in kinds.items():
         told += names if len(names) < 4 else [f"'{pattern}' ({len(names)} such as {names[0]})"]
-    return ", ".join(told[:MOST_LISTED] + ["..."] * (len(told) > MOST_LISTED)) or "no numbers"
+    if len(told) > MOST_LISTED:
+        told[MOST_LISTED:] = [f"and {len(told) - MOST_LISTED} more"]
+    return ", ".join(told) or "no numbers"
 
 
-def matching(arrays: Arrays, pattern: str, option: str) -> list[str]:
+def matching(entries: Entries, pattern: str, option: str) -> dict[str, Array]:
     """The arrays of that name, in the order of their numbers. A `*` stands for any text."""
     pattern = pattern.strip().lstrip("/")
     match = re.compile(".*".join(map(re.escape, pattern.split("*")))).fullmatch
-    names = [
-        name
-        for name, array in arrays.items()
-        if array.dtype.kind in "cfiu" and (match(name) or match(_family(name)))
-    ]
-    if not names:
-        raise ValueError(
-            f"name the array with {option}; besides pickles and MATLAB objects, the file holds: "
-            + _listing(arrays)
-        )
-    return sorted(names, key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
+    named = {name: entry for name, entry in entries.items() if match(name) or match(family(name))}
+    if not (arrays := numbers(named)):
+        if named:
+            raise ValueError(f"{option} names no array of numbers, but {listing(named)}")
+        raise ValueError(f"name the array with {option}; the file holds: {listing(entries)}")
+    filled = [name for name, array in arrays.items() if math.prod(array.shape)] or arrays
+    ordered = sorted(filled, key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
+    return {name: arrays[name] for name in ordered}
 
 
-def channel(arrays: Arrays, variable: str | None) -> list[tuple[str, ...]]:
-    """The names of its arrays: each alone, or as a real and an imaginary part."""
-    if variable is None:
-        families = {_family(name): array for name, array in arrays.items()}
-        found = [name for name, array in families.items() if array.dtype.kind == "c"] or [
-            name
-            for name, array in families.items()
-            if array.dtype.kind in "fiu" and np.prod(array.shape) > 2
-        ]
-        variable = "h" if "h" in found else found[0] if len(found) == 1 else ""
-    parts = [matching(arrays, pattern, "--variable") for pattern in variable.split(",")]
-    shapes = {tuple(arrays[name].shape for name in names) for names in parts}
-    real = all(arrays[name].dtype.kind != "c" for names in parts for name in names)
+def _once(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """An array that HDF5's links give several names, under one of them."""
+    first = {id(array): name for name, array in reversed(list(arrays.items()))}
+    return {name: array for name, array in arrays.items() if first[id(array)] == name}
+
+
+def _only_candidate(entries: Entries) -> str:
+    arrays = numbers(entries)
+    gains = {name: array for name, array in arrays.items() if array.dtype.kind == "c"} or {
+        name: array for name, array in arrays.items() if math.prod(array.shape) > 2
+    }
+    found = set(map(family, _once(gains)))
+    return "h" if "h" in map(family, gains) else found.pop() if len(found) == 1 else ""
+
+
+def channel(entries: Entries, variable: str | None) -> dict[str, list[Array]]:
+    """Its arrays by name: each alone, or as a real and an imaginary part."""
+    patterns = (variable or _only_candidate(entries)).split(",")
+    parts = [_once(matching(entries, pattern, "--variable")) for pattern in patterns]
+    shapes = {tuple(array.shape for array in part.values()) for part in parts}
+    real = all(array.dtype.kind != "c" for part in parts for array in part.values())
     if len(parts) > 1 and not (len(parts) == 2 and len(shapes) == 1 and real):
         raise ValueError("--variable names one array, or RE,IM: two real ones of one shape")
-    return list(zip(*parts, strict=True))
+    return {name: arrays for name, *arrays in zip(parts[0], *map(dict.values, parts), strict=True)}
 
 
-def nearest(arrays: Arrays, name: str, key: str) -> str | None:
+def nearest(entries: Entries, name: str, key: str) -> str | None:
     """The `key` that is nearest to the array `name`: its own, its group's, or the file's."""
     starts = [f"{name}/", *(name[: end.end()] for end in list(re.finditer("[./]", name))[::-1]), ""]
     number = name[name.index("{") :] if name.endswith("}") else ""  # in a struct array
-    return next((n for s in starts for n in (s + key + number, s + key) if n in arrays), None)
+    return next((n for s in starts for n in (s + key + number, s + key) if n in entries), None)

@@ -58,4 +58,7 @@ def run(arguments: argparse.Namespace) -> None:
         data, h=result.h, antennas=1, delays=None, origin=None, share=None, consecutive=False
     )
     output.write(a.output, variance=result.variance)
-    print(f"{a.output}: h and variance, {list(result.h.shape)} [link, step, {data.domain}]")
+    shape = list(result.h.shape)
+    if data.file_order is not None:
+        shape[2] = len(data.file_order)
+    print(f"{a.output}: h and variance, {shape} [link, step, {data.domain}]")
