@@ -1,19 +1,30 @@
 """A real Dask scheduler and two workers on loopback, started as the manual says."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import distributed
 import numpy as np
+import psutil
 import pytest
 
 from commands import otfspred
 
-LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+MANUAL = (Path(__file__).parents[2] / "docs" / "studies.md").read_text()
+
+
+def addresses(program):
+    """The manual's options that say where it listens, with any free port."""
+    line = re.search(rf"^dask {program} .*", MANUAL.replace("\\\n", ""), re.M)[0]
+    options = re.findall(r"(--host|--dashboard-address) (127\.0\.0\.1)", line)
+    assert len(options) == 2
+    return [f"{flag}={host}{':0' * (flag != '--host')}" for flag, host in options]
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +46,7 @@ def cluster(tmp_path):
     with ExitStack() as stack:
 
         def start(*arguments):
-            command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
+            command = [sys.executable, "-m", "dask", *arguments, *addresses(arguments[0])]
             process = subprocess.Popen([*command, "--scheduler-file", note], cwd=home)
             stack.enter_context(process)
             stack.callback(process.kill)
@@ -89,6 +100,8 @@ def test_a_study_outlives_a_worker_and_resumes_after_its_scheduler(cluster, tmp_
 
 
 def test_data_and_scores_are_those_of_local_workers(cluster, tmp_path):
+    sockets = [one for each in cluster[2] for one in psutil.Process(each.pid).net_connections()]
+    assert {one.laddr.ip for one in sockets} == {"127.0.0.1"}
     where = "--scheduler", cluster[0]
     for name, flags in {"near.npz": ["--workers=1"], "far.npz": where}.items():
         otfspred("dataset", "--scenario=jakes,hst-sfn", "--links=150", "-o", name, *flags)

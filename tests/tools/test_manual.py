@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import scipy.io
 
+from gnuradio import otfspred as blocks
 from otfspred.training import dataset
 
 ROOT = Path(__file__).parents[2]
@@ -39,6 +40,17 @@ def test_the_manual_runs(page, tmp_path):
             (tmp_path / command[1]).write_text(text)
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert result.returncode == 0, text + result.stderr
+
+
+def test_dotted_names_need_no_further_import():
+    """`otfspred` is the library or, after `from gnuradio import otfspred`, the blocks."""
+    text = "".join(page.read_text() for page in PAGES)
+    names = set(re.findall(r"(?<![\w./-])otfspred(?:\.[A-Za-z_]\w*)+", text))
+    names = {name for name in names if not hasattr(blocks, name.split(".")[1])}
+    assert "otfspred.csi.tap_gains" in names
+    subprocess.run(
+        [sys.executable, "-c", "import otfspred;" + ";".join(sorted(names)[::-1])], check=True
+    )
 
 
 def anchors(page):

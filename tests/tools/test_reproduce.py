@@ -93,6 +93,15 @@ def test_a_run_makes_only_what_is_missing_and_makes_it_the_same(study, tmp_path)
     assert rows[0][key] == of_reading(study[1], "a")[PAPER][key]
 
 
+def test_a_replaced_model_is_scored_again(study, tmp_path):
+    folder = shutil.copytree(study[0], tmp_path / "copy")
+    shutil.copytree(folder / "models/a/lstm", folder / "models/a/linformer", dirs_exist_ok=True)
+    part = "--reading=a", "--predictor=linformer", "--workers=1"
+    (row,) = json.loads(otfspred("reproduce", "--quick", "-o", folder, *part, "--json"))
+    assert row["four_frame_db"] == of_reading(study[1], "a")["lstm"]["four_frame_db"]
+    assert not (folder / "sweep.png").exists()
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
