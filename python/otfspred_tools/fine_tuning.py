@@ -1,5 +1,6 @@
 """What fine-tuning gained, on the part of a file that it never saw."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -54,6 +55,8 @@ class Trial:
         each = study.frames - study.warm_up - study.horizon + 1
         self._tuning = file_jobs(study, training, links[: -(-TUNING // each)])
         make_predictor(before, self._scored[0].channel()[1])
+        if data.antennas > 1:
+            logging.warning("training takes all antennas, and the report scores one of each link")
 
     def report(self, after: str, workers: Workers) -> list[Row]:
         """The rows of an evaluation. The new model's also give its gain on the old one."""

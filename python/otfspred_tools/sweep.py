@@ -32,7 +32,7 @@ def channel(arguments: argparse.Namespace) -> ChannelFile | None:
             flag = min(unused).replace("_", "-")
             raise ValueError(f"--{flag} describes a channel file: name one with --channel")
         return None
-    if arguments.split != "test":
+    if arguments.split not in (None, "test"):
         raise ValueError("--split chooses simulated links: a channel file has no splits")
     data = ChannelFile.open(arguments.channel, **layout)
     if data.antennas > 1:

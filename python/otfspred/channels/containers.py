@@ -96,8 +96,8 @@ def _named(path: Path) -> Named:
 
 
 def _usable(entry: Entry) -> Entry:
-    if fields := entry.dtype.names:
-        listed = ", ".join(f"{field} {entry.dtype[field].base}" for field in fields)
+    if fields := entry.dtype.fields:
+        listed = ", ".join(f"{name} {field[0].base}" for name, field in fields.items())
         return Unread(f"a table of the fields {listed}: save signed numbers as plain arrays")
     return entry
 

@@ -153,7 +153,7 @@ class _OnGrid:
         if self._times is None:
             values = self._h[links, wanted]
         else:
-            span = range(self.shape[1])[wanted]
+            span = range(*wanted.indices(self.shape[1]))
             if span.step != 1:
                 raise IndexError("times must be a slice without a step")
             rows = np.flatnonzero((self._times >= span.start) & (self._times < span.stop))

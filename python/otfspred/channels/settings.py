@@ -1,6 +1,5 @@
 """What the user, or else the file, says about a channel's arrays."""
 
-import math
 import re
 from dataclasses import dataclass, field
 
@@ -71,7 +70,7 @@ class Settings:
         return {
             name: entry
             for name, entry in self.entries.items()
-            if id(entry) not in self._used and math.prod(entry.shape)
+            if id(entry) not in self._used and 0 not in entry.shape
         }
 
     def _read(self, name: str) -> np.ndarray:
@@ -89,7 +88,7 @@ class Settings:
     def each(self, key: str) -> list[np.ndarray]:
         """No value, one for all arrays, or that of each."""
         places = self._beside(key)
-        found = [place for place in places if place and math.prod(self.entries[place].shape)]
+        found = [place for place in places if place and 0 not in self.entries[place].shape]
         if (given := getattr(self.layout, key, None)) is not None:
             self.use(*(self.entries[place] for place in found))
             return [np.asarray(given)]
