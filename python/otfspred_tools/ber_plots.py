@@ -71,8 +71,8 @@ def _curves(
         x = np.array([row[key] for row in curve])
         axes.errorbar(x, np.where(clean, np.nan, ber), bars, elinewidth=0.7, label=label, **style)
         # A line to a bound would draw an error floor that was never measured.
-        alone = style | {"uplims": True, "linestyle": "none", "elinewidth": 0.7}
-        axes.errorbar(x[clean], ber[clean], bars[0, clean], **alone)
+        bounds = x[clean], ber[clean], bars[0, clean]
+        axes.errorbar(*bounds, uplims=True, linestyle="none", elinewidth=0.7, **style)
         if goodput:
             goodput.plot(x, [row["goodput_bps"] / 1e6 for row in curve], **style)
             goodput.set(xlabel=name, ylabel=GOODPUT)

@@ -104,7 +104,8 @@ def interpret(entries: variables.Entries, layout: Layout) -> dict[str, Any]:
     elif layout.subcarriers:
         raise ValueError("--subcarriers needs an axis named subcarrier in --axes")
     slowest = shapes[0][found.index("link")] if "link" in found and len(shapes) == 1 else 1
-    delays = layout.delays or ("delays" if "path" in found and "delays" in entries else "")
+    pattern = layout.delays or ("delays" if "path" in found and "delays" in entries else "")
+    delays = grids.on_grid(_delays(settings, pattern, shapes, found), times) if pattern else None
     fields = {
         "h": grids.on_grid(h, times, columns),
         "sample_period": period,
@@ -114,9 +115,7 @@ def interpret(entries: variables.Entries, layout: Layout) -> dict[str, Any]:
         "antennas": h.antennas,
         "domain": domain,
         "spacing": spacing,
-        "delays": grids.on_grid(_delays(settings, delays, shapes, found), times)
-        if delays
-        else None,
+        "delays": delays,
         "consecutive": np.all(settings.common("consecutive") == 1).item(),
         "file_order": columns,
     }
