@@ -56,6 +56,13 @@ parameters:
     label: Delays
     dtype: string
     hide: ${ 'part' if source == 'file' else 'all' }
+-   id: scale
+    label: Scale
+    dtype: enum
+    default: None
+    options: [None, "'file'", "'link'"]
+    option_labels: [Whole file if only fading, Whole file, Each link]
+    hide: ${ 'part' if source == 'file' else 'all' }
 -   id: speed
     label: Speed (km/h)
     dtype: real
@@ -112,7 +119,7 @@ templates:
         otfspred.channel_replay(${frame}, ${file}, snr=${snr}, seed=${seed}, link=${link},
             variable=${variable} or None, axes=${axes} or None, delays=${delays} or None,
             sample_period=${sample_period} or None, max_doppler=${max_doppler} or None,
-            spacing=${spacing} or None)
+            spacing=${spacing} or None, scale=${scale})
         % else:
         otfspred.fading_channel(${frame}, '${scenario}', speed=${speed}, snr=${snr}, seed=${seed}, link=${link})
         % endif
@@ -124,14 +131,14 @@ documentation: |-
     Time-varying multipath, with fractional delay and Doppler, and white noise.
 
     Frame: the ID of an OTFS Frame block, the same for every block of a link.
-    Source: a scenario runs without end. A channel file is replayed once at unit mean power, and \
-    the flowgraph ends with it.
+    Source: a scenario runs without end. A channel file is replayed once, and the flowgraph ends \
+    with it.
     Scenario:
     - UMa, RMa: 3GPP TR 38.901 urban and rural macro cells, without and with line of sight. \
     Links 0 to 15 of seed 1 at 3 GHz ship with the module; other links need Sionna.
     - UMa NLOS (panel port): the same from one port of a 4 x 4 dual-polarised panel; needs Sionna.
     - HST: the high-speed train geometries of TS 38.101-4 annex B.3.
-    - Jakes: up to four Rayleigh taps. CE-BEM: up to four taps of seven tones each. AWGN: noise alone.
+    - Jakes: four Rayleigh taps. CE-BEM: up to four taps of seven tones each. AWGN: noise alone.
     File: .npz, .npy, .mat or HDF5, with h (complex, [link, time, tap]), sample_period (s) and, \
     if known, max_doppler (Hz). For any other, fill in what it does not say; empty or 0 leaves a \
     setting to the file.
@@ -139,6 +146,9 @@ documentation: |-
     path, subcarrier and complex.
     - Spacing: of subcarriers in Hz, or of taps in seconds. Delays: for paths, the array of their \
     delays in seconds.
+    - Scale: what has unit mean power, and so the SNR. With the whole file, a link in a fade stays \
+    weak. The default stops with an error where the links' powers differ by more than fading \
+    explains: then choose one of the other two.
     Speed: can change while running. Above the frame's Max Speed, the block warns.
     SNR: mean received power per sample over noise power, for input of unit mean power. Can \
     change while running.
@@ -147,7 +157,7 @@ documentation: |-
 
     Input in, output out: samples at frame.sample_rate, in whole frames.
     Output csi: the noise-free CSI, one vector of frame.csi_length a frame. It is for displays \
-    and for the Perfect CSI receiver.
+    and for the Perfect CSI receiver. Echoes outside the frame's taps are not in it, and interfere.
 
     Tags pass on. None is added, so a receiver has to estimate the Doppler and the SNR.
 

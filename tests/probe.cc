@@ -62,13 +62,10 @@ void probe(const frame& frame)
     const int taps = frame.delay_taps(), terms = frame.doppler_terms(), size = taps * terms;
     modulator modulator(frame);
     ray_renderer rays(some_rays(taps));
-    fading fading(frame, 1);
+    fading fading(frame, taps, 0, 1);
     receiver receiver(frame, receiver_kind::predicted, 24);
     const double doppler = 0.8 * frame.max_doppler() * frame.period() / terms;
-    const fading::tap_source source = [&](cfloat* gains) {
-        rays.next(doppler / 2, gains);
-        return true;
-    };
+    const fading::tap_source source = [&](cfloat* gains) { rays.next(doppler / 2, gains); };
     std::vector<uint8_t> bits(frame.bits());
     std::vector<cfloat> sent(frame.samples()), received(sent), csi(size), covariance(size * terms);
     std::vector<float> llr(frame.bits());

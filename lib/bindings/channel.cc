@@ -21,11 +21,11 @@ void bind_channel(py::module_& m)
 {
     py::class_<ray_table>(m, "RayTable")
         .def(py::init([](const array<double>& distance, const array<float>& cosine,
-                         const array<float>& amplitude, const array<float>& phase) {
+                         const array<float>& amplitude, const array<float>& phase, int early) {
                  return ray_table{int(amplitude.shape(1)), flat(distance), flat(cosine),
-                                  flat(amplitude), flat(phase)};
+                                  flat(amplitude),         flat(phase),    early};
              }),
-             "distance"_a, "cosine"_a, "amplitude"_a, "phase"_a);
+             "distance"_a, "cosine"_a, "amplitude"_a, "phase"_a, "early"_a = 0);
 
     m.def(
         "render",

@@ -6,6 +6,7 @@
 #include "ports.h"
 #include "ray_renderer.h"
 #include "require.h"
+#include "spline_renderer.h"
 
 #include <atomic>
 
@@ -13,16 +14,29 @@ namespace gr::otfspred {
 
 using dsp::require;
 
+namespace {
+
+/// In seconds.
+double point_spacing(const frame& frame)
+{
+    return frame.period() / dsp::fading::points_per_frame(frame);
+}
+
+} // namespace
+
 class fading_channel_impl : public fading_channel, public framed_block
 {
 public:
-    fading_channel_impl(const frame& frame, std::optional<dsp::ray_renderer> rays,
-                        std::vector<gr_complex> replay, double speed, double snr, uint64_t seed)
+    fading_channel_impl(const frame& frame, int taps, int early,
+                        std::optional<dsp::ray_renderer> rays,
+                        std::optional<dsp::spline_renderer> replay, uint64_t frames, double speed,
+                        double snr, uint64_t seed)
         : gr::block("fading_channel", ports(1, {sizeof(gr_complex)}),
                     ports(1, {sizeof(gr_complex), sizeof(gr_complex) * frame.csi_length()})),
           framed_block(frame.samples(), {frame.samples(), 1}),
           d_frame(frame),
-          d_fading(frame, seed),
+          d_frames(frames),
+          d_fading(frame, taps, early, seed),
           d_rays(std::move(rays)),
           d_replay(std::move(replay))
     {
@@ -48,65 +62,59 @@ private:
     void reset() override
     {
         d_fading.reset();
-        d_replayed = 0;
+        d_point = -dsp::fading::lead;
         if (d_rays)
             d_rays->rewind();
     }
 
-    bool next_gains(double step, gr_complex* gains)
+    void next_gains(gr_complex* gains)
     {
-        if (d_rays) {
-            d_rays->next(step, gains);
-            return true;
-        }
-        if (d_replayed == d_replay.size())
+        const double seconds = point_spacing(d_frame);
+        if (d_rays)
+            d_rays->next(doppler_shift(d_speed, d_frame.settings().carrier_frequency) * seconds,
+                         gains);
+        else
+            d_replay->at(d_point++ * seconds, gains);
+    }
+
+    bool process(uint64_t index, bool) override
+    {
+        if (index == d_frames)
             return false;
-        std::copy_n(&d_replay[d_replayed], d_frame.delay_taps(), gains);
-        d_replayed += d_frame.delay_taps();
+        d_fading.apply([this](gr_complex* gains) { next_gains(gains); }, std::pow(10, -d_snr / 10),
+                       in<gr_complex>(0), out<gr_complex>(0), out<gr_complex>(1));
         return true;
     }
 
-    bool process(uint64_t, bool) override
-    {
-        const double step = doppler_shift(d_speed, d_frame.settings().carrier_frequency) *
-                            d_frame.period() / dsp::fading::points_per_frame(d_frame);
-        return d_fading.apply([this, step](gr_complex* gains) { return next_gains(step, gains); },
-                              std::pow(10, -d_snr / 10), in<gr_complex>(0), out<gr_complex>(0),
-                              out<gr_complex>(1));
-    }
-
     const frame d_frame;
+    const uint64_t d_frames;
     dsp::fading d_fading;
     std::optional<dsp::ray_renderer> d_rays;
-    const std::vector<gr_complex> d_replay;
-    size_t d_replayed = 0;
+    const std::optional<dsp::spline_renderer> d_replay;
+    int64_t d_point = 0;
     std::atomic<double> d_speed = 0, d_snr = 0;
 };
 
 fading_channel::sptr fading_channel::make(const frame& frame, const ray_table& rays, double speed,
                                           double snr, uint64_t seed)
 {
-    require(rays.taps == frame.delay_taps(), "the ray table has ", rays.taps,
-            " taps, and the frame's delay_taps is ", frame.delay_taps());
-    return gnuradio::make_block_sptr<fading_channel_impl>(
-        frame, dsp::ray_renderer(rays), std::vector<gr_complex>(), speed, snr, seed);
+    return gnuradio::make_block_sptr<fading_channel_impl>(frame, rays.taps, rays.early,
+                                                          dsp::ray_renderer(rays), std::nullopt,
+                                                          UINT64_MAX, speed, snr, seed);
 }
 
-fading_channel::sptr fading_channel::replay(const frame& frame, std::vector<gr_complex> gains,
+fading_channel::sptr fading_channel::replay(const frame& frame, tap_spline spline, uint64_t frames,
                                             double snr, uint64_t seed)
 {
-    require(gains.size() % frame.delay_taps() == 0, "a replay needs delay_taps gains at each time");
-    return gnuradio::make_block_sptr<fading_channel_impl>(frame, std::nullopt, std::move(gains), 0,
-                                                          snr, seed);
+    const int taps = spline.taps, early = spline.early;
+    return gnuradio::make_block_sptr<fading_channel_impl>(frame, taps, early, std::nullopt,
+                                                          dsp::spline_renderer(std::move(spline)),
+                                                          frames, 0, snr, seed);
 }
 
-std::vector<double> fading_channel::replay_times(const frame& frame, int frames)
+double fading_channel::replay_margin(const frame& frame)
 {
-    const int points = dsp::fading::points_per_frame(frame);
-    std::vector<double> times;
-    for (int64_t at = -dsp::fading::lead; at < int64_t(frames) * points + dsp::fading::tail; ++at)
-        times.push_back(at * frame.period() / points);
-    return times;
+    return std::max(dsp::fading::lead, dsp::fading::tail) * point_spacing(frame);
 }
 
 } // namespace gr::otfspred

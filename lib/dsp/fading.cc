@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "fading.h"
 #include "otfs.h"
+#include "require.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "fading.cc"
@@ -13,8 +14,8 @@ namespace gr::otfspred::dsp::HWY_NAMESPACE {
 
 constexpr int span = fading::lead + fading::tail + 1;
 
-/// `in` starts with the L - 1 samples before the frame. A vector that runs past its interval is
-/// overwritten by the next.
+/// `in` starts with the samples before the frame that the last tap reaches. A vector that runs past
+/// its interval is overwritten by the next.
 void convolve(const row_major<cfloat>& points, const std::vector<int>& first_sample,
               const plane& lagrange, const grid& in, grid& out)
 {
@@ -55,17 +56,21 @@ namespace gr::otfspred::dsp {
 HWY_EXPORT(convolve);
 HWY_EXPORT(add_noise);
 
-fading::fading(const frame& frame, uint64_t seed)
+fading::fading(const frame& frame, int taps, int early, uint64_t seed)
     : d_frame(frame),
+      d_early(early),
       d_seed(seed),
-      d_points(points_per_frame(frame) + lead + tail, frame.delay_taps()),
+      d_points(points_per_frame(frame) + lead + tail, taps),
       d_lagrange(plane::Ones(lead + tail + 1, padded(frame.samples() + 16))),
       d_uniform(2, padded(frame.samples())),
-      d_in(1, frame.samples() + frame.delay_taps() + 16),
+      d_in(1, frame.samples() + taps + 16),
       d_out(1, frame.samples() + 16),
       d_codec(frame.doppler_terms()),
       d_truth(frame.delay_taps(), tap_belief(frame.doppler_terms()))
 {
+    require(early >= 0 && taps - early >= frame.delay_taps(), "the channel's ", taps,
+            " taps, with ", early, " early ones, do not cover the frame's delay_taps of ",
+            frame.delay_taps());
     for (int at = 0; at < frame.samples(); ++at) {
         const double position = double(at) * points_per_frame(frame) / frame.samples();
         const int interval = position;
@@ -86,20 +91,19 @@ void fading::reset()
     d_in.clear();
 }
 
-bool fading::apply(const tap_source& source, double noise_power, const cfloat* in, cfloat* out,
+void fading::apply(const tap_source& source, double noise_power, const cfloat* in, cfloat* out,
                    cfloat* csi)
 {
     const int kept = d_known_points * d_points.cols();
     std::copy_n(d_points.data() + d_points.size() - kept, kept, d_points.data());
     for (int point = d_known_points; point < d_points.rows(); ++point)
-        if (!source(&d_points(point, 0)))
-            return false;
+        source(&d_points(point, 0));
     d_known_points = lead + tail;
 
-    const int count = d_frame.samples(), memory = d_frame.delay_taps() - 1;
+    const int count = d_frame.samples(), memory = d_points.cols() - d_early - 1;
     const auto samples = Eigen::RowVectorXcf::Map(in, count).array();
     const auto slide = [&](plane& part, const auto& values) {
-        part.leftCols(memory) = part.middleCols(count, memory);
+        std::copy(part.data() + count, part.data() + count + memory, part.data());
         part.middleCols(memory, count) = values.isFinite().select(values, 0);
     };
     slide(d_in.re, samples.real());
@@ -116,12 +120,11 @@ bool fading::apply(const tap_source& source, double noise_power, const cfloat* i
 
     if (csi) {
         // The item's Q sample times are the odd points.
-        for (int tap = 0; tap <= memory; ++tap)
+        for (int tap = 0; tap < d_frame.delay_taps(); ++tap)
             for (int q = 0; q < d_frame.doppler_terms(); ++q)
-                d_truth[tap].mean[q] = d_points(lead + 2 * q + 1, tap);
+                d_truth[tap].mean[q] = d_points(lead + 2 * q + 1, d_early + tap);
         d_codec.write(d_truth, 1, csi, nullptr);
     }
-    return true;
 }
 
 } // namespace gr::otfspred::dsp

@@ -18,8 +18,8 @@ HWY_INLINE vec between(const float* from, int stride, vec share)
     return hn::MulAdd(share, load(from + stride) - load(from), load(from));
 }
 
-void sum_rays(const float* cosine, const float* amplitude, int taps, float share, float step,
-              float* phase, grid& phasors, cfloat* gains)
+void sum_rays(const float* cosine, const float* amplitude, int to_next_knot, int taps, float share,
+              float step, float* phase, grid& phasors, cfloat* gains)
 {
     const int rays = phasors.pitch();
     for (int r = 0; r < rays; r += lanes) {
@@ -31,7 +31,7 @@ void sum_rays(const float* cosine, const float* amplitude, int taps, float share
     for (int tap = 0; tap < taps; ++tap, amplitude += rays) {
         cvec sum = czero();
         for (int r = 0; r < rays; r += lanes)
-            sum = add_product(sum, between(amplitude + r, taps * rays, splat(share)),
+            sum = add_product(sum, between(amplitude + r, to_next_knot, splat(share)),
                               load(phasors, r));
         gains[tap] = {total(sum.re), total(sum.im)};
     }
@@ -62,7 +62,9 @@ ray_renderer::ray_renderer(const ray_table& table)
 {
     const size_t knots = d_distance.size(), rays = table.phase.size();
     require(knots >= 2 && rays >= 1 && d_taps >= 1, "a ray table needs two knots, a ray and a tap");
-    require(table.cosine.size() == knots * rays && table.amplitude.size() == knots * rays * d_taps,
+    require(table.cosine.size() == knots * rays &&
+                (table.amplitude.size() == rays * d_taps ||
+                 table.amplitude.size() == knots * rays * d_taps),
             "the ray table's arrays disagree in size");
     require(d_distance.front() == 0 && d_distance.back() > 0 &&
                 std::is_sorted(d_distance.begin(), d_distance.end()),
@@ -91,8 +93,10 @@ void ray_renderer::next(double step, cfloat* gains)
         ++d_knot;
     const double share =
         (d_position - d_distance[d_knot]) / (d_distance[d_knot + 1] - d_distance[d_knot]);
-    HWY_DYNAMIC_DISPATCH(sum_rays)(&d_cosine(d_knot, 0), &d_amplitude(d_knot * d_taps, 0), d_taps,
-                                   share, step, d_phase.data(), d_phasors, gains);
+    const int knot_rows = d_amplitude.rows() > d_taps ? d_taps : 0;
+    HWY_DYNAMIC_DISPATCH(sum_rays)(&d_cosine(d_knot, 0), &d_amplitude(d_knot * knot_rows, 0),
+                                   knot_rows * d_amplitude.cols(), d_taps, share, step,
+                                   d_phase.data(), d_phasors, gains);
     d_position += step;
 }
 

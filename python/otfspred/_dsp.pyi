@@ -49,7 +49,9 @@ class Frame:
     max_doppler: float
 
 class RayTable:
-    def __init__(self, distance: Real, cosine: Real, amplitude: Real, phase: Real) -> None: ...
+    def __init__(
+        self, distance: Real, cosine: Real, amplitude: Real, phase: Real, early: int = 0
+    ) -> None: ...
 
 class FilterBank:
     def __init__(self, taps: int, terms: int, precise: bool = False) -> None: ...

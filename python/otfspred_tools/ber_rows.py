@@ -31,7 +31,7 @@ def confidence_interval(errors: np.ndarray, frame_bits: int) -> tuple[float, flo
 
 
 def summarise(run: Run, outcomes: Sequence[Outcome]) -> Row:
-    setup, frame, replayed = run.setup, run.setup.frame, run.data is not None
+    setup, frame, replayed = run.setup, run.setup.frame, run.replay is not None
     errors = np.array([outcome.errors for outcome in outcomes])
     low, high = confidence_interval(errors, frame.bits)
     return {

@@ -1,6 +1,5 @@
 """Bit error rates of several receivers over the same links."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,15 +10,16 @@ from typing import Any
 from gnuradio import otfspred
 from otfspred import Frame
 from otfspred.channels import ChannelFile, Link
-from otfspred.channels.replay import Replay, Unusable
-from otfspred.channels.selection import sample, spread, thinned
+from otfspred.channels.replay import Replay
 from otfspred.predictors import files_of
 
 from .ber_rows import summarise
 from .executor import EVERY_CORE, Workers
 from .jobs import map_jobs
 from .link_run import Outcome, Run, Setup, run_link
+from .replayed_links import replayed
 from .results import Row
+from .study_log import kept_log, say_once
 
 RECEIVERS = ("pilot-only", "data-aided", "predicted", "perfect")
 #: The light pilot's share of energy that suits `data-aided` best: benchmarks/tune_baselines.py.
@@ -60,35 +60,6 @@ def _until(errors: int, setups: Sequence[Setup], links: int, done: dict[int, Any
         yield from runs
 
 
-def _replayed(
-    data: ChannelFile, links: int, frame: Frame, frames: int
-) -> tuple[list[ChannelFile], int]:
-    """Links from all over the file as taps of the frame, and the frames that they all last."""
-    data = thinned(data)
-    chosen = sample(data, links, int(frames * frame.period / data.sample_period) + 8)
-    replays: dict[int, Replay] = {}
-    notes: dict[int, list[str]] = defaultdict(list)
-    for row, link in enumerate(spread(data, links).tolist()):
-        try:
-            replays[link] = Replay(chosen, row, frame, notes[link].append)
-        except Unusable as error:
-            notes[link].append(f"left out, as {error}")
-        except ValueError as error:
-            raise ValueError(f"link {link} cannot be replayed: {error}") from None
-    longest = min(frames, max((replay.frames for replay in replays.values()), default=0))
-    for link, replay in list(replays.items()):
-        if replay.frames < longest / 2:
-            del replays[link]
-            notes[link].append(f"left out, as it lasts only {replay.frames} frames between gaps")
-    if noted := [link for link in notes if notes[link]]:
-        message = f"on {len(noted)} links, such as link {noted[0]}: {'; '.join(notes[noted[0]])}"
-        if not replays:
-            raise ValueError(f"nothing can be replayed; {message}")
-        logging.warning(message)
-    shortest = min(longest, *(replay.frames for replay in replays.values()))
-    return [replay.as_file() for replay in replays.values()], shortest
-
-
 def study(
     setups: Sequence[Setup],
     links: Sequence[Link],
@@ -96,30 +67,34 @@ def study(
     data: ChannelFile | None = None,
     workers: Workers = EVERY_CORE,
     errors: int | None = None,
+    scale: str | None = None,
 ) -> list[Row]:
     """A row for each setup. A file's `data` limits the links and frames to those that it holds.
 
-    Given a count of `errors`, rows stop at fewer links once they have it.
+    Given a count of `errors`, rows stop at fewer links once they have it. `scale` is that of
+    `channel_replay`.
     """
-    for setup in setups:  # refuses a bad setting before any work starts
-        otfspred.receiver(setup.frame, setup.receiver, setup.predictor, setup.rounds)
-    replayed: Sequence[ChannelFile | None] = [None] * len(links)
-    if data is not None:
-        replayed, frames = _replayed(data, len(links), setups[0].frame, frames)
-        links = links[: len(replayed)]
-    runs = [
-        Run(setup, link, frames, one)
-        for setup in setups
-        for link, one in zip(links, replayed, strict=True)
-    ]
     sources = {setup.predictor for setup in setups if setup.receiver == "predicted"}
-    inputs = [path for source in sources for path in files_of(source)]
+    with kept_log() as log:
+        for setup in setups:  # refuses a bad setting before any work starts
+            otfspred.receiver(setup.frame, setup.receiver, setup.predictor, setup.rounds)
+        inputs = [path for source in sources for path in files_of(source)]
     inputs.append(Path(otfspred.__file__).parent)
+    replays: Sequence[Replay | None] = [None] * len(links)
+    if data is not None:
+        replays, frames = replayed(data, len(links), setups[0].frame, frames, scale)
+        links = links[: len(replays)]
+    runs = [
+        Run(setup, link, frames, replay)
+        for setup in setups
+        for link, replay in zip(links, replays, strict=True)
+    ]
     wanted = partial(_until, errors, setups, len(links)) if errors else None
-    results = map_jobs(run_link, runs, workers, inputs, wanted)
-    return [
-        summarise(
-            runs[start], [Outcome(*one) for one in results[start : start + len(links)] if one]
-        )
+    outcomes = [one and Outcome(*one) for one in map_jobs(run_link, runs, workers, inputs, wanted)]
+    said = [(at % len(links), line) for at, one in enumerate(outcomes) if one for line in one.log]
+    rows = [
+        summarise(runs[start], list(filter(None, outcomes[start : start + len(links)])))
         for start in range(0, len(runs), len(links))
     ]
+    say_once([*((None, line) for line in log), *said], max(row["links"] for row in rows))
+    return rows

@@ -1,13 +1,18 @@
 """One link through the blocks that users drag, with its bit errors counted."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from gnuradio import analog, blocks, gr, otfspred
+from gnuradio.otfspred.channel import replay_block
 from otfspred import Frame
-from otfspred.channels import ChannelFile, Link
+from otfspred.channels import Link
+from otfspred.channels.replay import Replay
 from otfspred.predictors import Source
+
+from .study_log import kept_log
 
 
 @dataclass(frozen=True)
@@ -26,20 +31,21 @@ class Run(NamedTuple):
     setup: Setup
     link: Link
     frames: int
-    data: ChannelFile | None = None  #: one link, replayed in place of the scenario
+    replay: Replay | None = None  #: in place of the scenario
 
 
 class Outcome(NamedTuple):
     errors: list[int]  #: [frame]
     cpu_seconds: float
     rounds: int  #: of all frames together
+    log: Sequence[str] = ()  #: what the blocks said
 
 
 def _channel(run: Run) -> gr.basic_block:
     setup, link = run.setup, run.link
-    if run.data is not None:
+    if run.replay is not None:
         seed = int(link.generator("replay").integers(2**31))
-        return otfspred.channel_replay(setup.frame, run.data, setup.snr, seed)
+        return replay_block(setup.frame, run.replay, setup.snr, seed)
     return otfspred.fading_channel(
         setup.frame, link.scenario, setup.speed, setup.snr, link.seed, link.index, link.split
     )
@@ -80,7 +86,8 @@ def count_errors(
 
 
 def run_link(run: Run) -> Outcome:
-    outcome = count_errors(*wired(run), run.setup.frame)
+    with kept_log() as log:
+        outcome = count_errors(*wired(run), run.setup.frame)
     if (frames := len(outcome.errors)) != run.frames:
         raise RuntimeError(f"the flowgraph ended after {frames} of {run.frames} frames")
-    return outcome
+    return outcome._replace(log=log)

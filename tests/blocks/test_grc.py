@@ -251,6 +251,16 @@ def test_a_channel_file_is_replayed(canvas, tmp_path):
         canvas.build()
 
 
+def test_the_block_asks_how_to_scale_links_that_differ_by_path_loss(canvas, tmp_path):
+    ChannelFile(np.ones((2, 64, 1), complex) * [[[1]], [[1e-3]]], 1e-4).write(tmp_path / "h.npz")
+    block = canvas.add("fading_channel", source="file", file=tmp_path / "h.npz")
+    with pytest.raises(ValueError, match="more than fading explains"):
+        canvas.build()
+    for scale in ("'file'", "'link'"):
+        block.params["scale"].set_value(scale)
+        assert canvas.build().block.name() == "fading_channel"
+
+
 def test_a_channel_file_takes_its_layout_from_the_block(canvas, tmp_path):
     scipy.io.savemat(path := tmp_path / "a.mat", {"H": np.ones((64, 30), complex), "G": [1j]})
     layout = {"variable": "H", "axes": "subcarrier,time", "sample_period": 1e-4, "spacing": 15e3}

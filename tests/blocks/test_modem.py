@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 import reference
 from gnuradio import otfspred
 from graphs import Stream, air, run
-from otfspred.channels import ChannelFile
+from otfspred.channels import ChannelFile, Link
 from otfspred.csi import tap_gains
 from reference import decibels, gaussian
 
@@ -112,6 +112,50 @@ def test_a_replay_convolves_and_ends_with_its_file(tones, rng):
     assert decibels(received.data - expected, expected) < -55
     item = reference.csi_item(lambda times: at((3 + times) * frame.period), 8)
     np.testing.assert_allclose(csi.data[3], np.pad(item, (0, 7 * 8)), atol=1e-4)
+
+
+def faded(gains, sent):
+    """By still `gains` {delay: gain}. An early echo does not reach the frame before."""
+    received = np.zeros(len(sent), complex)
+    for delay, gain in gains.items():
+        origin = np.arange(len(sent)) - delay
+        heard = (origin >= 0) & (origin // 1024 <= np.arange(len(sent)) // 1024)
+        received[heard] += gain * sent[origin[heard]]
+    return received
+
+
+def test_a_replays_early_and_late_taps_interfere_and_are_not_in_its_csi(rng, capfd):
+    gains = {-12: 0.3, 0: 0.8j, 9: -0.4, 10: 0.1, 1008: 0.1**0.5}
+    h = np.zeros((1, 32, 1021), complex)
+    h[..., np.add(list(gains), 12)] = list(gains.values())
+    file, sent = ChannelFile(h, 1e-4, spacing=1 / 960e3), gaussian(rng, 3 * 1024)
+    received, csi = run(otfspred.channel_replay(None, file, snr=np.inf), sent, outputs=2)
+    np.testing.assert_allclose(received.data, faded(gains, sent), atol=1e-4)
+    np.testing.assert_allclose(csi.data[:, 4::8], [[0.8j, *[0] * 8, -0.4]] * 3, atol=1e-5)
+    assert "20% of the link's energy" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(("taps", "first"), [(1, 0), (2, 0), (6, 1), (10, 2), (30, 2)])
+def test_a_scenario_is_the_same_channel_whatever_the_frames_taps(taps, first, rng):
+    frame, sent = otfspred.frame(delay_taps=taps), gaussian(rng, 2 * 1024)
+    rays, lag = Link("uma-nlos").rays(frame), np.arange(-2, 40)
+    offset = lag[:, None] - rays.delay * 960e3
+    pulse = np.sinc(offset) * np.cos(np.pi * offset / 4) / (1 - (offset / 2) ** 2 + 1e-12)
+    amplitude = pulse * np.sqrt(rays.power)
+    gains = amplitude @ np.exp(2j * np.pi * rays.phase) / np.linalg.norm(amplitude)
+    block = otfspred.fading_channel(frame, "uma-nlos", speed=0, snr=np.inf)
+    received, csi = run(block, sent, outputs=2)
+    expected = faded(dict(zip(lag + first, gains, strict=True)), sent)
+    assert decibels(received.data - expected, expected) < -40
+    np.testing.assert_allclose(csi.data[0, 4::8], gains[2 - first :][:taps], atol=1e-4)
+
+
+def test_a_replay_of_days_starts_at_once(tones, capfd):
+    at, file = tones
+    slow = ChannelFile(file.h, 1e4)
+    received = run(otfspred.channel_replay(None, slow, snr=np.inf), np.ones(2048)).data
+    np.testing.assert_allclose(received[2:], at(0).sum(), atol=1e-2)
+    assert "sample_period of 10000 in seconds?" in capfd.readouterr().err
 
 
 def test_the_noise_is_white_gaussian_at_the_snr():

@@ -2,10 +2,15 @@
 
 import numpy as np
 import pytest
+from scipy.interpolate import BSpline
 
+from gnuradio import otfspred
+from graphs import run
 from otfspred import ChannelFile, Frame, Link, forecast
 from otfspred.channels import Rays
+from otfspred.channels.rays import raised_cosine
 from otfspred.channels.replay import Replay
+from otfspred.channels.replay_scale import file_power
 from reference import decibels, gaussian
 
 FRAME = Frame()
@@ -14,13 +19,16 @@ DELAYS = np.array([0, 0.5, 1.25, 3]) / FRAME.sample_rate
 
 
 def replay(data):
-    return Replay(data, 0, FRAME, pytest.fail)
+    return Replay(data, 0, FRAME)
 
 
 def mismatch(h, expected):
     """In dB, at the best whole shift in delay."""
-    expected = np.pad(expected, ((0, 0), (5, 5))) / np.sqrt(np.mean(np.abs(expected) ** 2) * 10)
-    return min(decibels(h - expected[:, at : at + 10], h) for at in range(11))
+    taps = h.shape[1]
+    expected = np.pad(expected, ((0, 0), (taps, taps))) / np.sqrt(
+        np.mean(np.abs(expected) ** 2) * 10
+    )
+    return min(decibels(h - expected[:, at : at + taps], h) for at in range(taps + 11))
 
 
 @pytest.fixture
@@ -51,12 +59,27 @@ def test_taps_of_a_wider_band_are_paths(paths):
     assert mismatch(replay(ChannelFile(h, STEP, spacing=0.25 / FRAME.sample_rate)).h, taps) < -22
 
 
-@pytest.mark.parametrize(("count", "spacing"), [(96, 15e3), (48, 60e3), (301, 17e3)])
+@pytest.mark.parametrize(
+    ("count", "spacing"),
+    [(96, 15e3), (48, 60e3), (301, 17e3), (13, 97e3), (792, 120e3), (48, 180e3), (7, 180e3)],
+)
 def test_subcarriers_become_taps(paths, count, spacing):
     gains, taps = paths
     h = gains @ np.exp(-2j * np.pi * np.outer(DELAYS, (np.arange(count) - count // 2) * spacing))
     data = ChannelFile(h[None], STEP, domain="subcarrier", spacing=spacing)
     assert mismatch(replay(data).h, taps) < -22
+
+
+@pytest.mark.parametrize("offset", [0, 0.3, 0.6, 0.9])
+@pytest.mark.parametrize(("count", "spacing"), [(52, 312.5e3), (256, 480e3), (32, 1.92e6)])
+def test_wide_subcarriers_hold_delays_of_under_half_their_period(count, spacing, offset, rng):
+    gains, delays = gaussian(rng, 20, 3), (offset + np.array([0, 0.13, 0.4])) / spacing
+    h = gains @ np.exp(-2j * np.pi * np.outer(delays, (np.arange(count) - count // 2) * spacing))
+    data = ChannelFile(h[None], STEP, 0.0, domain="subcarrier", spacing=spacing)
+    # A shift by whole periods cannot be seen, and moves the paths between the taps.
+    shifted = ((delays - periods / spacing) * FRAME.sample_rate for periods in (0, 1))
+    taps = (gains @ raised_cosine(np.arange(-4, 6) - at[:, None]) for at in shifted)
+    assert min(mismatch(replay(data).h, expected) for expected in taps) < -25
 
 
 def test_the_frames_own_subcarriers_give_its_taps_back(paths):
@@ -77,9 +100,8 @@ def test_noise_in_the_file_does_not_blow_up_its_ends(terms, rng):
     h = Link("jakes").rays(FRAME).render(FRAME, 300, 22, (FRAME.period, terms))
     noisy = (h + 0.02 * gaussian(rng, *h.shape))[None, terms:-terms]
     times = np.arange(-terms // 8, 20 * terms + terms // 8)
-    gains = replay(ChannelFile(noisy, FRAME.period / terms, 834.0)).gains(
-        (times + 0.5) * FRAME.period / terms
-    )
+    c, start, period = replay(ChannelFile(noisy, FRAME.period / terms, 834.0)).spline(STEP)
+    gains = BSpline(start + period * np.arange(-4, len(c) + 4), c, 7)((times + 0.5) * period)
     expected = h[terms + times] / np.sqrt(np.mean(np.abs(noisy) ** 2) * 10)
     assert np.abs(gains - expected).max() < 0.25
 
@@ -100,10 +122,59 @@ def test_more_taps_than_the_frame_has_are_cut_if_their_spacing_is_known(paths):
     assert mismatch(replay(ChannelFile(h, STEP, spacing=1.041667e-6)).h, paths[1]) < -30
 
 
-def test_energy_beyond_the_taps_is_reported(paths):
-    notes = []
-    Replay(ChannelFile(paths[0][None], STEP, spacing=4 / FRAME.sample_rate), 0, FRAME, notes.append)
-    assert notes[0].startswith("25%") and "raise delay_taps" in notes[0]
+def test_the_taps_are_those_with_most_energy_and_the_others_are_kept(paths):
+    h = np.zeros((1, 160, 40), complex)
+    h[0][:, [1, 14, 17, 39]] = paths[0] * [0.2, 0.8, 0.4, 0.4]
+    one = replay(ChannelFile(h, STEP, spacing=1 / FRAME.sample_rate))
+    assert (one.early, one.outside) == (13, pytest.approx(0.2))
+    np.testing.assert_allclose(one.h, h[0, :, 1:], atol=1e-5)
+
+
+def test_a_sounders_noise_is_not_taken_for_late_paths(paths, rng):
+    h = 0.03 * gaussian(rng, 2, 160, 500)  # 45% of the paths' power in all
+    h[:, :, [20, 21, 23, 60]] += paths[0] * [0.7, 0.5, 0.5, 0.1]
+    data = ChannelFile(h, STEP, spacing=1 / FRAME.sample_rate)
+    assert replay(data).outside == pytest.approx(0.011, abs=0.001)
+    assert file_power(data, FRAME, 160, None) == pytest.approx(1.01, abs=0.02)
+
+
+def still(gains, **about):
+    return ChannelFile(np.repeat(np.reshape(gains, (-1, 1, 1)), 16, 1), STEP, **about)
+
+
+def is_questioned(data):
+    try:
+        file_power(data, FRAME, 1000, None)
+    except ValueError as error:
+        return "--scale file" in str(error) and "--scale link" in str(error)
+    return False
+
+
+@pytest.mark.parametrize("links", [2, 8, 60])
+def test_rayleigh_links_are_seldom_questioned(links, rng):
+    assert sum(is_questioned(still(gaussian(rng, links))) for _ in range(1200 // links)) <= 2
+
+
+def test_path_loss_is_questioned(rng):
+    shadowing = 10 ** (rng.normal(0, 8, 60) / 20)
+    assert is_questioned(still(shadowing * gaussian(rng, 60)))
+    assert not is_questioned(still(shadowing * gaussian(rng, 60), consecutive=True))
+    assert is_questioned(still([1, 1e-3j]))
+    # Still links might be this far apart by chance. These have each been through many fades.
+    h = np.array([Link("jakes", index).rays(FRAME).render(FRAME, 300, 20) for index in range(8)])
+    loss = 10 ** (-np.linspace(0, 20, 8) / 20)
+    assert is_questioned(ChannelFile(h * loss[:, None, None], STEP))
+    assert not is_questioned(still(loss + 0j))
+    assert not is_questioned(ChannelFile(h * loss[:, None, None] ** 0.2, STEP))
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e4])
+@pytest.mark.parametrize("antennas", [1, 3])
+def test_a_link_keeps_its_power_among_the_others(unit, antennas):
+    data = still(unit * np.array([1, 2j, 0, 3, np.nan, 0.1]), antennas=antennas)
+    for scale, gain in ((None, 2j / np.sqrt(14.01 / 4)), ("link", 1j)):
+        block = otfspred.channel_replay(FRAME, data, np.inf, link=1, scale=scale)
+        np.testing.assert_allclose(run(block, np.ones(2048)).data, gain, rtol=1e-3)
 
 
 def test_the_doppler_is_found():

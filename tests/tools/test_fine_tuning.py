@@ -55,7 +55,7 @@ def test_every_command_reads_llm4cps_layout():
     tuned, hold = json.loads(otfspred("evaluate", *layout, *flags))
     assert (tuned["links"], tuned["terms"], tuned["warm_up"]) == (6, 1, 12)
     assert tuned["nmse_db"] < hold["nmse_db"] - 10
-    (row,) = json.loads(otfspred("ber", *layout, "--spacing=20e3", "--receiver=predicted"))
+    (row,) = json.loads(otfspred("ber", *layout, "--spacing=180e3", "--receiver=predicted"))
     assert (row["links"], row["frames"]) == (6, 7) and row["ber"] < 0.02
 
 

@@ -4,11 +4,12 @@
 #include <gnuradio/block.h>
 #include <gnuradio/otfspred/frame.h>
 #include <gnuradio/otfspred/ray_table.h>
+#include <gnuradio/otfspred/tap_spline.h>
 
 namespace gr::otfspred {
 
 /// Time-varying taps and noise, for input of unit mean power. The optional second output carries
-/// each frame's true CSI item.
+/// each frame's true CSI item. That holds the frame's L taps; any others interfere.
 class fading_channel : virtual public gr::block
 {
 public:
@@ -18,12 +19,12 @@ public:
     static sptr make(const frame& frame, const ray_table& rays, double speed, double snr,
                      uint64_t seed);
 
-    /// Replays gains [time][L] that were taken at replay_times(), and ends with them.
-    static sptr replay(const frame& frame, std::vector<gr_complex> gains, double snr,
+    /// Replays so many frames of the spline, and ends with them.
+    static sptr replay(const frame& frame, tap_spline spline, uint64_t frames, double snr,
                        uint64_t seed);
 
-    /// Seconds from the first sample at which a replay of `frames` frames needs the taps.
-    static std::vector<double> replay_times(const frame& frame, int frames);
+    /// Seconds before its first frame, and after its last, for which a replay needs the taps.
+    static double replay_margin(const frame& frame);
 
     /// Has no effect on a replay.
     virtual void set_speed(double speed) = 0;

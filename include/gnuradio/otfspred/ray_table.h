@@ -11,8 +11,9 @@ struct ray_table {
     int taps = 0;
     std::vector<double> distance; ///< [knot], in wavelengths, rising from 0
     std::vector<float> cosine;    ///< [knot][ray]: Doppler over the maximum Doppler
-    std::vector<float> amplitude; ///< [knot][tap][ray]
+    std::vector<float> amplitude; ///< [knot][tap][ray], or [tap][ray] at every knot
     std::vector<float> phase;     ///< [ray], in cycles, at the start
+    int early = 0;                ///< of the taps, those that come before the frame's tap 0
 };
 
 } // namespace gr::otfspred

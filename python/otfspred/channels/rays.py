@@ -1,5 +1,6 @@
 """Rays along a track, and the taps that they make."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -9,8 +10,15 @@ from .. import _dsp
 from ..arrays import Complex, Real
 
 ROLL_OFF = 0.25
-#: Share of a link's energy that may lie past the last tap before a warning is due.
-TOLERATED_LOSS = 0.01
+#: Taps that a link's response begins before its first path, whatever the frame.
+PRECURSOR = 2
+#: Taps after which the pulse has no more than a NEGLIGIBLE share of its energy left.
+TAIL = 8
+#: Shares of a link's energy outside the frame's taps: one that is left out, and one that is
+#: rendered without a warning.
+NEGLIGIBLE, TOLERATED = 1e-5, 0.01
+#: Taps of the frame's sample rate that a scenario's delays may span.
+MAX_RAY_SPAN = 4096
 
 #: Seconds and samples a frame, where they are not the frame's own.
 Timing = tuple[float, int] | None
@@ -24,14 +32,22 @@ def raised_cosine(time: Real) -> Real:
 
 def first_tap(frame: _dsp.Frame) -> int:
     """Where a ray without delay falls, which leaves room for the pulse's precursor."""
-    return min(2, (frame.delay_taps - 1) // 4)
+    return min(PRECURSOR, (frame.delay_taps - 1) // 4)
 
 
-def report_loss(share: float, frame: _dsp.Frame, warn: Callable[[str], object]) -> None:
-    if share > TOLERATED_LOSS:
+def extent(power: Real, first: int, frame: _dsp.Frame) -> tuple[slice, float]:
+    """The taps to render, and the share of `power` [tap] outside the frame's L from `first` on."""
+    share, last = power / power.sum(), first + frame.delay_taps
+    early, late = np.cumsum(share[:first]), np.cumsum(share[last:][::-1])
+    taps = slice(first - np.sum(early > NEGLIGIBLE), last + np.sum(late > NEGLIGIBLE))
+    return taps, float(1 - share[first:last].sum())
+
+
+def report_outside(share: float, frame: _dsp.Frame, warn: Callable[[str], object]) -> None:
+    if share > TOLERATED:
         warn(
-            f"{share:.0%} of a link's energy lies outside the {frame.delay_taps} taps, "
-            "and is left out: raise delay_taps to keep it"
+            f"{share:.0%} of the link's energy lies outside the frame's {frame.delay_taps} taps, "
+            "and interferes: raise delay_taps"
         )
 
 
@@ -62,39 +78,43 @@ class Rays:
     def in_strongest_taps(self, count: int) -> "Rays":
         return replace(self, kept_taps=count)
 
-    def _amplitude(self, frame: _dsp.Frame) -> tuple[Real, float]:
-        """[knot, tap, ray] at unit total power, and the share of energy past the last tap."""
+    def _amplitude(self, frame: _dsp.Frame, taps: range) -> Real:
+        """[knot, tap, ray] at unit total power, in those taps of the frame or beyond it."""
         position = first_tap(frame) + self.delay * frame.sample_rate
-        pulse = raised_cosine(
-            np.arange(frame.delay_taps, dtype=float)[:, None] - position[:, None, :]
-        )
+        pulse = raised_cosine(np.array(taps, float)[:, None] - position[:, None, :])
         amplitude = pulse * np.sqrt(self.power)[:, None, :]
         if self.kept_taps:
             amplitude[:, np.argsort(-np.sum(amplitude**2, axis=(0, 2)))[self.kept_taps :]] = 0
-        amplitude /= np.sqrt(np.sum(amplitude**2, axis=(1, 2), keepdims=True))
-        late = self.power * (position > frame.delay_taps - 0.5)
-        return amplitude, float(np.max(late.sum(1) / self.power.sum(1)))
+        return amplitude / np.sqrt(np.sum(amplitude**2, axis=(1, 2), keepdims=True))
+
+    def _table(self, frame: _dsp.Frame, amplitude: Real, early: int = 0) -> _dsp.RayTable:
+        distance = self.distance / metres_per_wavelength(frame)
+        cosine = np.broadcast_to(self.cosine, (len(distance), len(self.phase)))
+        return _dsp.RayTable(distance, cosine, amplitude, self.phase, early)
 
     def table(
         self, frame: _dsp.Frame, warn: Callable[[str], object] | None = None
     ) -> _dsp.RayTable:
-        """The renderer's form of these rays, for the frame's carrier, sample rate and taps."""
-        amplitude, lost = self._amplitude(frame)
+        """The fading channel's form of these rays: all their taps, within the frame's L or not."""
+        if (span := self.delay.max() * frame.sample_rate) > MAX_RAY_SPAN:
+            raise ValueError(
+                f"the link's delays span {span:.0f} taps, over the limit of {MAX_RAY_SPAN}: "
+                "lower the frame's sample rate, delay_bins x subcarrier_spacing"
+            )
+        early = PRECURSOR - first_tap(frame)
+        end = max(first_tap(frame) + math.ceil(span) + TAIL, frame.delay_taps)
+        amplitude = self._amplitude(frame, range(-early, end))
+        taps, outside = extent(np.sum(amplitude**2, axis=(0, 2)), early, frame)
         if warn:
-            report_loss(lost, frame, warn)
-        knots, rays = len(self.distance), len(self.phase)
-        return _dsp.RayTable(
-            self.distance / metres_per_wavelength(frame),
-            np.broadcast_to(self.cosine, (knots, rays)),
-            np.broadcast_to(amplitude, (knots, frame.delay_taps, rays)),
-            self.phase,
-        )
+            report_outside(outside, frame, warn)
+        return self._table(frame, amplitude[:, taps], early - taps.start)
 
     def render(
         self, frame: _dsp.Frame, speed: float, frames: int, timing: Timing = None
     ) -> Complex:
-        """[time, tap] gains at `speed` km/h, at the frame's Q samples a frame."""
-        return _dsp.render(self.table(frame), *_steps(frame, speed, frames, timing))
+        """[time, L] CSI of unit mean power at `speed` km/h, at the frame's Q samples a frame."""
+        table = self._table(frame, self._amplitude(frame, range(frame.delay_taps)))
+        return _dsp.render(table, *_steps(frame, speed, frames, timing))
 
     def paths(
         self, frame: _dsp.Frame, speed: float, frames: int, timing: Timing = None
@@ -106,10 +126,10 @@ class Rays:
         phasors = []
         for first in range(0, len(self.phase), 16):  # each ray of a few as a tap of its own
             some = cosine[:, first : first + 16]
-            alone = np.tile(np.eye(some.shape[1]), (len(distance), 1, 1))
+            alone = np.eye(some.shape[1])[None]
             table = _dsp.RayTable(distance, some, alone, self.phase[first : first + 16])
             phasors.append(_dsp.render(table, step, count))
-        amplitude = self._amplitude(frame)[0]
+        amplitude = self._amplitude(frame, range(frame.delay_taps))
         if len(amplitude) > 1:
             position = np.arange(count) * step % distance[-1]
             amplitude = np.apply_along_axis(

@@ -50,9 +50,9 @@ def _awgn(link: Link, frame: Frame) -> Rays:
 
 
 def _jakes(link: Link, frame: Frame) -> Rays:
-    """Up to four independent Rayleigh taps, each 3 dB below the one before."""
+    """Four independent Rayleigh taps, each 3 dB below the one before."""
     rng = link.generator("rays")
-    taps, rays = min(4, (frame.delay_taps + 1) // 2), 64
+    taps, rays = 4, 64
     tap = np.repeat(np.arange(taps), rays)
     angle = np.pi * (np.arange(rays) + rng.random((taps, rays))) / rays
     return _static(tap / frame.sample_rate, 0.5**tap, np.cos(angle).ravel(), rng.random(tap.size))

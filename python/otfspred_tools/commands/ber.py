@@ -7,17 +7,20 @@ from pathlib import Path
 from .. import options
 from ..options import listed, within
 
+#: The options that choose simulated links, with their defaults.
+SIMULATED = {"scenario": "uma-nlos", "speed": [500.0], "split": "test"}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = options.adder(parser)
     receivers = "pilot-only,data-aided,predicted,perfect"
-    add(
+    parser.add_argument(
         "--scenario",
-        str,
-        "uma-nlos",
-        "uma-nlos, uma-los, rma-nlos, rma-los, hst-*, jakes, ce-bem, awgn",
+        help="uma-nlos, uma-los, rma-nlos, rma-los, hst-*, jakes, ce-bem, awgn (default: uma-nlos)",
     )
-    add("--speed", listed(within(float, 0, 10_000)), "500", "km/h, one or a list")
+    parser.add_argument(
+        "--speed", type=listed(within(float, 0, 10_000)), help="km/h, one or a list (default: 500)"
+    )
     add("--snr", listed(within(float, -100, 300)), "24", "dB, one or a list")
     add("--receiver", listed(str), receivers, "one or a list")
     add("--predictor", listed(str), "gpt2", f"{options.PREDICTOR_HELP}, or a list")
@@ -46,13 +49,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_seed(parser)
     options.add_split(parser, "test")
+    parser.set_defaults(split=None)
     parser.add_argument(
         "--channel", type=Path, metavar="FILE", help=f"replay {options.CHANNEL_HELP}"
+    )
+    parser.add_argument(
+        "--scale",
+        choices=("file", "link"),
+        help="what has the SNR: the file as a whole, or each of its links "
+        "(default: file, if fading explains how the links' powers differ)",
     )
     parser.add_argument("--rivals", action="store_true", help="add the demo's three alternatives")
     options.add_sweep(parser)
     parser.add_argument("--ebn0", action="store_true", help="plot against Eb/N0, not SNR")
     options.add_file_layout(parser)
+
+
+def _simulated(a: argparse.Namespace) -> dict:
+    """Those options' values. Refuses the ones that the source of the links would ignore."""
+    given = options.given(a, *SIMULATED)
+    if a.channel and given:
+        raise ValueError(
+            f"--{min(given)} chooses simulated links, and --channel replays a file as it was "
+            "recorded: give only one of them"
+        )
+    if a.scale and not a.channel:
+        raise ValueError("--scale describes a channel file: name one with --channel")
+    return SIMULATED | given
 
 
 def measure(arguments: argparse.Namespace) -> list[dict]:
@@ -65,6 +88,9 @@ def measure(arguments: argparse.Namespace) -> list[dict]:
 
     a = arguments
     sweep.check_outputs(a)
+    simulated = _simulated(a)
+    if not a.channel:  # so that the rows' options name them
+        vars(a).update(simulated)
     shared = {name: getattr(a, name) for name in ("modulation", "delay_taps", "max_speed")}
     frames = [
         Frame(pilot=pilot, pilot_energy=energy, pilot_period=period, **shared)
@@ -73,17 +99,20 @@ def measure(arguments: argparse.Namespace) -> list[dict]:
         )
     ]
     setups = []
-    for speed, snr, rounds in itertools.product(
-        a.speed[:1] if a.channel else a.speed, a.snr, a.rounds
-    ):
+    for speed, snr, rounds in itertools.product(simulated["speed"], a.snr, a.rounds):
         for frame, receiver in itertools.product(frames, a.receiver):
             predictors = a.predictor if receiver == "predicted" else a.predictor[:1]
             setups += [Setup(frame, receiver, name, snr, speed, rounds) for name in predictors]
         if a.rivals:
             setups += rivals(Setup(frames[0], snr=snr, speed=speed, rounds=rounds))
-    links = [Link(a.scenario, index, a.seed, a.split) for index in range(a.links)]
+    links = [
+        Link(simulated["scenario"], index, a.seed, simulated["split"]) for index in range(a.links)
+    ]
 
-    rows = study(setups, links, a.frames, sweep.channel(a), sweep.workers(a), a.errors)
+    data = sweep.channel(a)
+    if data and a.spacing and data.domain == "path":
+        raise ValueError("--spacing is for taps and subcarriers: paths lie at their --delays")
+    rows = study(setups, links, a.frames, data, sweep.workers(a), a.errors, a.scale)
     rows = sweep.with_options(rows, a)
     with results.saving(rows):
         if a.output:

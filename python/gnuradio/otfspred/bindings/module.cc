@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "kept_log.h"
 #include "support.h"
 
 #include <gnuradio/otfspred/channel_estimator.h>
@@ -74,14 +75,18 @@ PYBIND11_MODULE(otfspred_python, m)
         .def(py::init(&fading_channel::make), "frame"_a, "rays"_a, "speed"_a, "snr"_a, "seed"_a)
         .def_static(
             "replay",
-            [](const frame& frame, const complex_array& taps, double snr, uint64_t seed) {
-                return fading_channel::replay(frame, {taps.data(), taps.data() + taps.size()}, snr,
-                                              seed);
+            [](const frame& frame, const complex_array& c, double start, double period, int early,
+               uint64_t frames, double snr, uint64_t seed) {
+                tap_spline spline{
+                    int(c.shape(1)), early, start, period, {c.data(), c.data() + c.size()}};
+                return fading_channel::replay(frame, std::move(spline), frames, snr, seed);
             },
-            "frame"_a, "gains"_a, "snr"_a, "seed"_a)
-        .def_static("replay_times", &fading_channel::replay_times, "frame"_a, "frames"_a)
+            "frame"_a, "coefficients"_a, "start"_a, "period"_a, "early"_a, "frames"_a, "snr"_a,
+            "seed"_a)
+        .def_static("replay_margin", &fading_channel::replay_margin, "frame"_a)
         .def("set_speed", &fading_channel::set_speed, "speed"_a)
         .def("set_snr", &fading_channel::set_snr, "snr"_a);
 
+    py::class_<kept_log>(m, "KeptLog").def(py::init()).def("release", &kept_log::release);
     bind_support(m);
 }
