@@ -11,6 +11,7 @@ from gnuradio import otfspred
 from otfspred import Frame
 from otfspred.channels import ChannelFile, Link
 from otfspred.channels.replay import Replay
+from otfspred.channels.selection import GOLDEN
 from otfspred.predictors import files_of
 
 from .ber_rows import summarise
@@ -84,6 +85,10 @@ def study(
     if data is not None:
         replays, frames = replayed(data, len(links), setups[0].frame, frames, scale)
         links = links[: len(replays)]
+        if errors:  # however soon a row stops, its links are then from all over the file
+            replays = [
+                replays[at] for at in sorted(range(len(links)), key=lambda i: i * GOLDEN % 1)
+            ]
     runs = [
         Run(setup, link, frames, replay)
         for setup in setups

@@ -10,6 +10,8 @@ from logging.handlers import BufferingHandler
 
 from gnuradio.otfspred.otfspred_python import KeptLog
 
+NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+
 
 @contextmanager
 def kept_log() -> Iterator[list[str]]:
@@ -30,12 +32,14 @@ def kept_log() -> Iterator[list[str]]:
 
 
 def say_once(messages: Iterable[tuple[int | None, str]], links: int) -> None:
-    """Each comes with its link, if it has one. Those that differ only in numbers count as one."""
-    kinds: dict[str, dict[int | None, str]] = defaultdict(dict)
+    """Each comes with its link, if it has one.
+
+    Of those that differ only in their numbers, the one with the largest stands for all.
+    """
+    kinds: dict[str, set[tuple[int | None, str]]] = defaultdict(set)
     for link, message in messages:
-        kinds[re.sub(r"-?[\d.]+", "", message)].setdefault(link, message)
+        kinds[NUMBER.sub("", message)].add((link, message))
     for said in kinds.values():
-        if where := sorted(link for link in said if link is not None):
-            logging.warning("on %d of %d links, such as: %s", len(where), links, said[where[0]])
-        else:
-            logging.warning("%s", said[None])
+        worst = max((m for _, m in said), key=lambda m: list(map(float, NUMBER.findall(m))))
+        count = len({link for link, _ in said} - {None})
+        logging.warning("%s%s", f"on {count} of {links} links, at worst: " if count else "", worst)

@@ -36,6 +36,13 @@ def test_fading_between_links_counts():
     assert ber(**each["options"], workers=1)[0]["errors"] == each["errors"]
 
 
+def test_a_study_that_stops_early_has_links_from_all_over_the_file():
+    gains = np.repeat([1, 0.1j], 16)
+    ChannelFile(gains[:, None, None] * np.ones((1, 8, 1)), STEP).write("sorted.npz")
+    (row,) = ber(channel="sorted.npz", scale="file", links=32, errors=1, **QUICK)
+    assert row["links"] == 8 and 3 <= np.count_nonzero(row["link_errors"]) <= 5
+
+
 def test_too_few_taps_cost_goodput_and_are_warned_of_once(caplog):
     given = {"links": 3, "frames": 10, "snr": [24, 30], "workers": 2, "receiver": "perfect"}
     short = ber(**given, delay_taps=2)
@@ -70,7 +77,12 @@ def test_standard_output_holds_results_alone_and_each_warning_comes_once(tmp_pat
         logging.getLogger().removeHandler(handler)
     out, err = capfd.readouterr()
     assert out == "" and "imported" in err
-    assert err.count("km/h is beyond") == err.count("starting afresh") == 1
+    assert (
+        err.count("km/h is beyond")
+        == err.count("900 km/h is beyond")
+        == err.count("starting afresh")
+        == 1
+    )
     assert err.count("allocate_buffer") <= 1
 
 

@@ -119,7 +119,7 @@ def _noise(h: Complex) -> float:
     """The noise power of a tap, taken at half the file's sample rate, beyond any Doppler."""
     length = min(len(h), 16)
     runs = h[: len(h) // length * length].reshape(-1, length, h.shape[1])
-    runs = runs[runs.any(2).all(1)]
+    runs = runs[np.all(runs.any(2), 1)]
     if length < 8 or not len(runs):
         return 0.0
     high_pass = np.hanning(length + 2)[1:-1] * (-1) ** np.arange(length)
