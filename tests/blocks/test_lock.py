@@ -68,7 +68,7 @@ def test_frames_stop_once_they_have_converged(snr):
 
 @pytest.mark.parametrize("scenario", ["uma-nlos", "hst-sfn"])
 def test_a_blockage_loses_lock_and_only_its_own_frames(scenario, rng):
-    link = air(frames=80, scenario=scenario, snr=26)
+    link = air(otfspred.frame(delay_taps=14), 80, scenario=scenario, snr=26)  # holds every echo
     link.samples.reshape(80, -1)[40:60] = 0.05 * gaussian(rng, 20, FRAME.samples)
     ber, bits = errors(link)
     lock = per_frame(bits, "lock")

@@ -106,7 +106,6 @@ def test_a_still_file_may_have_any_period():
     [
         ({"speed": 500}, "--speed chooses simulated links"),
         ({"scenario": "jakes"}, "--scenario chooses simulated links"),
-        ({"split": "train"}, "--split chooses simulated links"),
         ({"channel": None, "scale": "link"}, "--scale describes a channel file"),
         ({"axes": "link,time,path", "spacing": 1e-6}, "--spacing is for taps"),
         ({"sample_period": 133}, "must be in seconds"),

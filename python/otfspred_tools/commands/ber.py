@@ -8,7 +8,7 @@ from .. import options
 from ..options import listed, within
 
 #: The options that choose simulated links, with their defaults.
-SIMULATED = {"scenario": "uma-nlos", "speed": [500.0], "split": "test"}
+SIMULATED = {"scenario": "uma-nlos", "speed": [500.0]}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +49,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_seed(parser)
     options.add_split(parser, "test")
-    parser.set_defaults(split=None)
     parser.add_argument(
         "--channel", type=Path, metavar="FILE", help=f"replay {options.CHANNEL_HELP}"
     )
@@ -105,9 +104,7 @@ def measure(arguments: argparse.Namespace) -> list[dict]:
             setups += [Setup(frame, receiver, name, snr, speed, rounds) for name in predictors]
         if a.rivals:
             setups += rivals(Setup(frames[0], snr=snr, speed=speed, rounds=rounds))
-    links = [
-        Link(simulated["scenario"], index, a.seed, simulated["split"]) for index in range(a.links)
-    ]
+    links = [Link(simulated["scenario"], index, a.seed, a.split) for index in range(a.links)]
 
     data = sweep.channel(a)
     if data and a.spacing and data.domain == "path":
