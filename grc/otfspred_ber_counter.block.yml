@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: label
     label: Label
     dtype: string
@@ -42,6 +46,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ window >= 1 }
 
 templates:
@@ -57,7 +62,7 @@ templates:
 documentation: |-
     Counts the errors in a receiver's LLRs, start-up frames included.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
     Print at Exit: prints the label, the BER and the counts of the whole run when the program \
     ends.
 

@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: covariance
     label: Covariance Port
     dtype: bool
@@ -41,10 +45,12 @@ outputs:
     domain: stream
     dtype: complex
     vlen: ${ frame.covariance_length }
+    optional: true
     hide: ${ not covariance }
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ doppler_key != '' }
 - ${ snr_key != '' }
 - ${ doppler_key != snr_key }
@@ -59,7 +65,7 @@ documentation: |-
     Both outputs go through a stock Delay block, set to the predictor's Horizon, with the vector \
     lengths below.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
 
     Input in: frame.samples samples a frame, starting on a frame.
     Output csi: one vector of frame.csi_length a frame, Q Doppler coefficients for each of L \

@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: horizon
     label: Horizon (frames)
     dtype: int
@@ -34,10 +38,12 @@ outputs:
     domain: stream
     dtype: complex
     vlen: ${ frame.covariance_length }
+    optional: true
     hide: ${ not covariance }
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ horizon >= 1 }
 
 templates:
@@ -48,9 +54,9 @@ documentation: |-
     Turns the Equalizer's CSI messages back into a stream, since GNU Radio forbids a cycle of \
     streams: Equalizer -> CSI Feedback -> CSI Predictor -> Equalizer.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
-    Horizon: must equal that of the CSI Predictor and of the Equalizer. So many empty items come \
-    first and start the loop, so it needs no Delay block.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
+    Horizon: must equal that of the CSI Predictor; the Equalizer checks it. So many empty items \
+    come first and start the loop, so it needs no Delay block.
 
     Message csi: from the Equalizer, one a frame.
     Output csi: one vector of frame.csi_length a frame, Q Doppler coefficients for each of L \

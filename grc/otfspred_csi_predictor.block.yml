@@ -8,9 +8,9 @@ parameters:
     label: Predictor
     dtype: enum
     default: gpt2
-    options: [gpt2, gpt2-paper, hold, wiener, burg, esprit, sbl, bem, folder, own]
+    options: [gpt2, gpt2-paper, hold, wiener, burg, esprit, sbl, bem, folder, own, named]
     option_labels: [GPT-2 (small), 'GPT-2 (paper, pretrained)', Hold, Wiener, Burg, ESPRIT,
-        Sparse Bayesian, Slepian BEM, Model folder, Own class]
+        Sparse Bayesian, Slepian BEM, Model folder, Own class, By name]
 -   id: folder
     label: Model Folder
     dtype: dir_select
@@ -23,10 +23,15 @@ parameters:
     label: Class Name
     dtype: string
     hide: ${ 'none' if predictor == 'own' else 'all' }
+-   id: predictor_name
+    label: Name
+    dtype: string
+    default: '"gpt2"'
+    hide: ${ 'none' if predictor == 'named' else 'all' }
 -   id: gpt2_folder
     label: Pretrained GPT-2
     dtype: dir_select
-    hide: ${ 'part' if predictor in ('gpt2-paper', 'folder') else 'all' }
+    hide: ${ 'part' if predictor in ('gpt2-paper', 'folder', 'named') else 'all' }
 -   id: horizon
     label: Horizon (frames)
     dtype: int
@@ -41,8 +46,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: ${ 'part' if layout == 'frame' else 'all' }
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: delay_taps
     label: Delay Taps (L)
     dtype: int
@@ -80,6 +89,7 @@ inputs:
     domain: stream
     dtype: complex
     vlen: ${ frame.covariance_length if layout == 'frame' else delay_taps * doppler_terms**2 }
+    optional: true
     hide: ${ covariance not in ('both', 'input') }
 
 outputs:
@@ -91,12 +101,17 @@ outputs:
     domain: stream
     dtype: complex
     vlen: ${ frame.covariance_length if layout == 'frame' else delay_taps * doppler_terms**2 }
+    optional: true
     hide: ${ covariance not in ('both', 'output') }
+-   id: health
+    domain: message
+    optional: true
 
 asserts:
 - ${ predictor != 'folder' or folder != '' }
 - ${ predictor != 'own' or (own_file != '' and own_class != '') }
 - ${ layout == 'other' or isinstance(frame, otfspred.frame) }
+- ${ layout == 'other' or not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ layout == 'frame' or delay_taps >= 1 }
 - ${ layout == 'frame' or 1 <= doppler_terms <= 64 }
 - ${ layout == 'frame' or 0 < frame_period < float('inf') }
@@ -114,8 +129,10 @@ templates:
             % else:
             delay_taps=${delay_taps}, doppler_terms=${doppler_terms}, frame_period=${frame_period},
             % endif
-            predictor=${folder if predictor == 'folder' else own_file + ' + ":" + ' + own_class if predictor == 'own' else repr(str(predictor))},
+            predictor=${folder if predictor == 'folder' else own_file + ' + ":" + ' + own_class if predictor == 'own' else predictor_name if predictor == 'named' else repr(str(predictor))},
             gpt2_folder=${gpt2_folder}, horizon=${horizon}, doppler_key=${doppler_key})
+    callbacks:
+    - ${ 'set_predictor(' + predictor_name + ')' if predictor == 'named' else '' }
 
 documentation: |-
     Predicts the delay-Doppler channel. Output item i is for the frame Horizon after the one \
@@ -133,12 +150,14 @@ documentation: |-
     - Burg: a Wiener filter for an autoregressive spectrum, fitted to the history.
     - Model folder: a model that "otfspred train" wrote.
     - Own class: a subclass of otfspred.Predictor, in a Python file that the flowgraph runs.
+    - By name: Name is such as "burg". If it is a variable, as from a QT GUI Chooser, the \
+    predictor changes while the flowgraph runs, and starts with no history.
     Pretrained GPT-2: a folder with config.json and model.safetensors of openai-community/gpt2. \
     If empty, they come from the model hub.
-    Horizon: must equal that of the Equalizer and of CSI Feedback. In feed-forward, delay both \
-    inputs by Horizon items with stock Delay blocks.
-    CSI Layout: from an OTFS Frame block, whose ID goes in Frame, or from the three settings \
-    below, for another receiver.
+    Horizon: must equal that of CSI Feedback. In feed-forward, delay both inputs by Horizon items \
+    with stock Delay blocks. The Equalizer checks this.
+    CSI Layout: from an OTFS Frame block, or from the three settings below, for another receiver.
+    - Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
     - Delay Taps, Doppler Terms: L and Q. Q = 1 is one gain per tap per frame.
     - Frame Period: the time between items, prefixes included.
 
@@ -146,8 +165,12 @@ documentation: |-
     c[q] = mean over i of h(t_i) exp(-2 pi j (q - Q // 2) t_i), from its gains h at t_i = (i + \
     1/2) / Q frame periods. The phase must be continuous between items. All zeros or NaN mean \
     "nothing known".
-    Input and output cov: one vector of L x Q x Q a frame, each tap's error covariance. Without \
-    the input, the error is estimated.
+    Input and output cov: one vector of L x Q x Q a frame, each tap's error covariance. Either may \
+    be left open; without the input, the error is estimated.
+    Message health: a dictionary an item, with item, prediction_error and hold_error. The errors \
+    are in dB, of the last 32 predictions against the input that followed, and of holding the \
+    latest sample instead. The block warns once if it keeps being worse than predicting zero, or \
+    if its input seems transposed, conjugated or otherwise misarranged.
 
     Tags: the Doppler tag on the csi input gives the maximum Doppler in Hz; without a usable \
     one, it is estimated. An rx_time tag that shows a break clears the history. Tags pass from \

@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: frames
     label: Frames a Map
     dtype: int
@@ -40,6 +44,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ 1 <= frames <= 64 }
 - ${ span > 0 }
 - ${ 1 <= rows <= 256 }
@@ -53,7 +58,7 @@ documentation: |-
     Turns CSI into a heat map of power over delay and Doppler, for a Time Raster Sink of the \
     type Float Message with as many columns.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
     Frames a Map: more frames resolve Doppler more finely, and give maps less often.
 
     Input csi: one vector of frame.csi_length a frame.

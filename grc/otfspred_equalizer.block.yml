@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: receiver
     label: Receiver
     dtype: enum
@@ -63,6 +67,7 @@ inputs:
     domain: stream
     dtype: complex
     vlen: ${ frame.covariance_length }
+    optional: true
     hide: ${ not (receiver == 'predicted' and covariance) }
 
 outputs:
@@ -88,6 +93,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ 1 <= rounds <= 100 }
 - ${ receiver != 'predicted' or horizon >= 0 }
 - ${ doppler_key != '' }
@@ -107,21 +113,22 @@ templates:
 documentation: |-
     Estimates the channel and detects the data of each frame, in turns.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
     Receiver: where knowledge of the channel comes from.
     - Pilot only: an LMMSE estimate from this frame's pilot; with none, the latest estimate.
     - Data aided: that, refined from this frame's soft decisions.
     - Predicted: the same, starting from a predicted prior.
     - Perfect CSI: the CSI input, taken as true.
     Rounds: the most detection passes in a frame, 1 to 100. A frame stops once it has converged.
-    Horizon: must equal that of the CSI Predictor and of CSI Feedback. So many priors are \
-    ignored after lost samples.
+    Horizon: the predictor's. So many priors are ignored after lost samples. If a CSI Predictor's \
+    differs, that is used, with a warning.
     Outputs: every port shown must be connected; give an unwanted one a Null Sink.
 
     Input in: frame.samples samples a frame, starting on a frame.
     Input csi: one vector of frame.csi_length a frame. Item t belongs to frame t. All zeros or \
-    NaN mean "nothing known".
-    Input cov: its error covariance, one vector of frame.covariance_length a frame. Without it, \
+    NaN mean "nothing known". A prior that a CSI Predictor made for another frame is an error, and \
+    priors that keep being worse than none get a warning.
+    Input cov: its error covariance, one vector of frame.covariance_length a frame. If it is open, \
     the prior's error is estimated.
     Output llr: frame.bits a frame. Positive means 1, most significant bit first; 0 means \
     unknown.

@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: source
     label: Source
     dtype: enum
@@ -106,6 +110,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ source != 'file' or file != '' }
 - ${ source == 'file' or 0 <= speed < float('inf') }
 - ${ snr >= -100 }
@@ -130,7 +135,7 @@ templates:
 documentation: |-
     Time-varying multipath, with fractional delay and Doppler, and white noise.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
     Source: a scenario runs without end. A channel file is replayed once, and the flowgraph ends \
     with it.
     Scenario:

@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: file
     label: File
     dtype: file_open
@@ -20,6 +24,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ file != '' }
 
 templates:
@@ -30,7 +35,7 @@ documentation: |-
     Cuts a file into packets that say where they belong, as "otfspred transmit" does. A File \
     Receiver or "otfspred receive" puts it together again, and knows what is missing.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
 
     Output bytes: for a Packet Encoder set to Byte stream. It ends with the file.
 

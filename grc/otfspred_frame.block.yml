@@ -92,8 +92,8 @@ templates:
         })
 
 documentation: |-
-    The geometry of a zero-padded OTFS frame. Enter this block's ID as the Frame of every other \
-    block of the link. It is fixed while the flowgraph runs.
+    The geometry of a zero-padded OTFS frame. Every other block follows it. In a flowgraph with \
+    several that differ, enter one's ID as each block's Frame. It is fixed while the flowgraph runs.
 
     Delay Bins, Doppler Bins: the M x N delay-Doppler grid.
     Spacing: between subcarriers. The sample rate is M times this.

@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame(sync_samples=31)
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: doppler_key
     label: Doppler Tag Key
     dtype: string
@@ -27,6 +31,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ frame.sync_samples >= frame.delay_taps - 1 + max(16, 2 * frame.delay_taps) }
 - ${ doppler_key != '' }
 
@@ -39,8 +44,8 @@ documentation: |-
     clock error and DC without a jump in phase or delay, and finds the frames again after lost \
     samples. Without a signal, nothing comes out.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link. It needs Sync \
-    Samples: 31 for 10 delay taps.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one. It needs \
+    Sync Samples: 31 for 10 delay taps.
 
     Input in: from a Matched Filter, at twice frame.sample_rate.
     Output out: whole frames at frame.sample_rate, for the OTFS Receiver.

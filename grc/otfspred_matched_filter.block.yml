@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: sample_rate
     label: Radio's Sample Rate
     dtype: real
@@ -26,6 +30,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ 1.25 * frame.sample_rate <= sample_rate <= 128 * frame.sample_rate }
 
 templates:
@@ -36,7 +41,7 @@ documentation: |-
     The receiver's half of the pulse: it filters a radio's samples, and resamples them for Frame \
     Sync. The radio's rate need not be the transmitter's.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
 
     Input in: samples at the radio's rate, at any level.
     Output out: samples at twice frame.sample_rate.

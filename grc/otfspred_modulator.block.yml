@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 
 inputs:
 -   label: bits
@@ -22,6 +26,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 
 templates:
     imports: from gnuradio import otfspred
@@ -31,7 +36,7 @@ documentation: |-
     Maps bits to Gray-coded QAM on the delay-Doppler grid, adds the pilot, and makes zero-padded \
     OTFS frames.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
 
     Input bits: one bit a byte, most significant first, frame.bits a frame. A byte above 1 ends \
     the flowgraph with an error.

@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: length_key
     label: Length Tag Key
     dtype: string
@@ -31,6 +35,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ frame.bits >= 236 }
 - ${ length_key != '' }
 
@@ -42,7 +47,7 @@ documentation: |-
     Undoes the Packet Encoder, from soft decisions. Only whole packets with a right CRC come \
     out, 7 frames after their last. A gap in packet_number shows a loss.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
 
     Input llr: from the OTFS Receiver, frame.bits a frame.
     Output bytes: the packets, each tagged with its length and packet_number.

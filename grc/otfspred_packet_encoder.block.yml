@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: source
     label: Input
     dtype: enum
@@ -37,6 +41,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ frame.bits >= 236 }
 - ${ length_key != '' }
 
@@ -48,7 +53,7 @@ documentation: |-
     Numbers packets, adds a CRC, scrambles them, codes them at rate 1/2, and interleaves them \
     over 8 frames. A default frame carries 202 bytes, and a longer packet takes several.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
 
     Message pdus: packets of 1 to 65535 bytes. While none is waiting, idle frames go out, so put \
     a radio or a Throttle after it.

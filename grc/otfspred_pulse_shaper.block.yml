@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: sample_rate
     label: Radio's Sample Rate
     dtype: real
@@ -30,6 +34,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ 1.25 * frame.sample_rate <= sample_rate <= 128 * frame.sample_rate }
 - ${ 0 < level <= 1 }
 
@@ -41,7 +46,7 @@ documentation: |-
     Resamples frames for a radio, with a root-raised cosine of roll-off 0.25. The signal is 1.25 \
     times frame.sample_rate wide.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
     Level: over full scale. The default leaves 15 dB for peaks. Behind a Fading Channel, use \
     0.1.
 

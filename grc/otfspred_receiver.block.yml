@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: receiver
     label: Receiver
     dtype: enum
@@ -19,9 +23,9 @@ parameters:
     label: Predictor
     dtype: enum
     default: gpt2
-    options: [gpt2, gpt2-paper, hold, wiener, burg, esprit, sbl, bem, folder, own]
+    options: [gpt2, gpt2-paper, hold, wiener, burg, esprit, sbl, bem, folder, own, named]
     option_labels: [GPT-2 (small), 'GPT-2 (paper, pretrained)', Hold, Wiener, Burg, ESPRIT,
-        Sparse Bayesian, Slepian BEM, Model folder, Own class]
+        Sparse Bayesian, Slepian BEM, Model folder, Own class, By name]
     hide: ${ 'none' if receiver == 'predicted' else 'all' }
 -   id: folder
     label: Model Folder
@@ -35,10 +39,15 @@ parameters:
     label: Class Name
     dtype: string
     hide: ${ 'none' if receiver == 'predicted' and predictor == 'own' else 'all' }
+-   id: predictor_name
+    label: Name
+    dtype: string
+    default: '"gpt2"'
+    hide: ${ 'none' if receiver == 'predicted' and predictor == 'named' else 'all' }
 -   id: gpt2_folder
     label: Pretrained GPT-2
     dtype: dir_select
-    hide: ${ 'part' if receiver == 'predicted' and predictor in ('gpt2-paper', 'folder') else 'all' }
+    hide: ${ 'part' if receiver == 'predicted' and predictor in ('gpt2-paper', 'folder', 'named') else 'all' }
 -   id: rounds
     label: Rounds
     dtype: int
@@ -90,9 +99,14 @@ outputs:
 -   id: health
     domain: message
     optional: true
+-   id: predictor_health
+    domain: message
+    optional: true
+    hide: ${ receiver != 'predicted' }
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ 1 <= rounds <= 100 }
 - ${ receiver != 'predicted' or predictor != 'folder' or folder != '' }
 - ${ receiver != 'predicted' or predictor != 'own' or (own_file != '' and own_class != '') }
@@ -108,16 +122,18 @@ templates:
         otfspred.receiver(
             ${frame}, '${receiver}', rounds=${rounds},
             % if receiver == 'predicted':
-            predictor=${folder if predictor == 'folder' else own_file + ' + ":" + ' + own_class if predictor == 'own' else repr(str(predictor))},
+            predictor=${folder if predictor == 'folder' else own_file + ' + ":" + ' + own_class if predictor == 'own' else predictor_name if predictor == 'named' else repr(str(predictor))},
             gpt2_folder=${gpt2_folder}, horizon=${horizon},
             % endif
             doppler_key=${doppler_key}, snr_key=${snr_key})
+    callbacks:
+    - ${ 'set_predictor(' + predictor_name + ')' if receiver == 'predicted' and predictor == 'named' else '' }
 
 documentation: |-
     The whole receiver in one block. Set to Predicted, it holds the closed loop of Equalizer, \
     CSI Feedback and CSI Predictor.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
     Receiver: where knowledge of the channel comes from.
     - Pilot only: an LMMSE estimate from this frame's pilot; with none, the latest estimate.
     - Data aided: that, refined from this frame's soft decisions.
@@ -139,6 +155,7 @@ documentation: |-
     Any output may be left open.
     Message health: a dictionary a frame with frame, lock, rounds, the Doppler, the SNR and, if \
     there was a prior, prediction_error (dB). All but frame are also tags on every output.
+    Message predictor_health: the CSI Predictor's, with its error beside that of holding.
 
     Tags: the maximum Doppler (Hz) and the SNR (dB) are estimated, unless the input is tagged \
     with them under the two keys; such a tag holds until the next. Every output frame is tagged \

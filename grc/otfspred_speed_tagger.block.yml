@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: unit
     label: Unit
     dtype: enum
@@ -34,6 +38,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ doppler_key != '' }
 
 templates:
@@ -44,8 +49,8 @@ documentation: |-
     Turns an odometer's or a GNSS receiver's speed into the Doppler tag, which the receiver then \
     uses in place of its estimate. Put it before Frame Sync.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link. Its carrier must \
-    be the radio's.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one. Its carrier \
+    must be the radio's.
 
     Input in, output out: samples, unchanged.
     Message speed: a number, a pair that ends in one, or a dictionary with the key speed. After \

@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: tap
     label: Tap
     dtype: int
@@ -32,6 +36,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ 0 <= tap < frame.delay_taps }
 - ${ 1 <= points <= 256 }
 
@@ -42,7 +47,7 @@ templates:
 documentation: |-
     Turns CSI into the gain of one delay tap over time, for a Time Sink.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
     Tap: its delay in samples, 0 to L - 1.
 
     Input csi: one vector of frame.csi_length a frame.

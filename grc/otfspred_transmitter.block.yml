@@ -7,8 +7,12 @@ parameters:
 -   id: frame
     label: Frame
     dtype: raw
-    default: otfspred.frame()
+    default: otfspred.only_frame(locals())
     hide: part
+-   id: flowgraph_frames
+    dtype: raw
+    default: otfspred.frame_settings(locals())
+    hide: all
 -   id: packed
     label: Input
     dtype: bool
@@ -28,6 +32,7 @@ outputs:
 
 asserts:
 - ${ isinstance(frame, otfspred.frame) }
+- ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 
 templates:
     imports: from gnuradio import otfspred
@@ -36,7 +41,7 @@ templates:
 documentation: |-
     Sends bits or bytes as zero-padded OTFS frames, for the OTFS Receiver.
 
-    Frame: the ID of an OTFS Frame block, the same for every block of a link.
+    Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
 
     Input in: one bit a byte, or eight if packed, most significant first. A frame takes \
     frame.bits bits.

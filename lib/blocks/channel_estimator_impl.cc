@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/otfspred/channel_estimator.h>
 
+#include "csi_stamp.h"
 #include "ports.h"
 #include "receiver_block.h"
+#include "tag_value.h"
 
 namespace gr::otfspred {
 
@@ -14,7 +16,8 @@ public:
         : gr::block("channel_estimator", ports(1, {sizeof(gr_complex)}),
                     ports(1, {sizeof(gr_complex) * frame.csi_length(),
                               sizeof(gr_complex) * frame.covariance_length()})),
-          receiver_block(frame, {1, 1}, receiver_kind::pilot_only, 1, doppler_key, snr_key)
+          receiver_block(frame, {1, 1}, receiver_kind::pilot_only, 1, doppler_key, snr_key),
+          d_settings(csi_stamp::settings_of(frame, doppler_key, snr_key))
     {
     }
 
@@ -24,8 +27,14 @@ private:
         d_receiver.estimate();
         d_receiver.finish(out<gr_complex>(0), out<gr_complex>(1));
         write_link_tags();
+        const csi_stamp stamp{nitems_written(0), 0, d_settings};
+        const int length = d_receiver.geometry().csi_length();
+        d_tags.push_back(
+            new_tag(csi_stamp::key(), stamp.value(out<gr_complex>(0), out<gr_complex>(1), length)));
         return true;
     }
+
+    const pmt::pmt_t d_settings;
 };
 
 channel_estimator::sptr channel_estimator::make(const frame& frame, const std::string& doppler_key,

@@ -3,37 +3,24 @@
 #include <gnuradio/otfspred/failure.h>
 
 #include "csi_message.h"
+#include "csi_stamp.h"
+#include "message_source.h"
 #include "ports.h"
 #include "require.h"
 
-#include <deque>
-
 namespace gr::otfspred {
 
-class csi_feedback_impl : public csi_feedback
+class csi_feedback_impl : public csi_feedback, public message_source
 {
 public:
     csi_feedback_impl(const frame& frame, int horizon)
         : gr::block("csi_feedback", gr::io_signature::make(0, 0, 0),
                     ports(1, {sizeof(gr_complex) * frame.csi_length(),
                               sizeof(gr_complex) * frame.covariance_length()})),
+          message_source(csi_message::port()),
           d_horizon(horizon)
     {
         dsp::require(horizon >= 1, "a loop's horizon must be at least 1, not ", horizon);
-        message_port_register_in(csi_message::port());
-        set_msg_handler(csi_message::port(),
-                        [this](const pmt::pmt_t& message) { d_queue.push_back(message); });
-    }
-
-    bool start() override
-    {
-        // Drops what the last run left, its notice of the end included. No block works before
-        // all have started, so nothing of this run is lost.
-        d_queue.clear();
-        for (const pmt::pmt_t& port : {csi_message::port(), pmt::mp("system")})
-            while (delete_head_nowait(port)) {
-            }
-        return true;
     }
 
     int general_work(int, gr_vector_int&, gr_vector_const_void_star&,
@@ -75,13 +62,16 @@ private:
             std::copy_n(pmt::c32vector_elements(item, size), length(port),
                         static_cast<gr_complex*>(outputs[port]));
         }
-        for (pmt::pmt_t rest = pmt::dict_items(notes); pmt::is_pair(rest); rest = pmt::cdr(rest))
-            if (pmt::caar(rest) != covariance)
-                add_item_tag(0, nitems_written(0), pmt::caar(rest), pmt::cdar(rest));
+        for (pmt::pmt_t rest = pmt::dict_items(notes); pmt::is_pair(rest); rest = pmt::cdr(rest)) {
+            const pmt::pmt_t key = pmt::caar(rest);
+            if (key != covariance)
+                add_item_tag(0, nitems_written(0), key, pmt::cdar(rest));
+            if (key == csi_stamp::key() && outputs.size() > 1)
+                add_item_tag(1, nitems_written(1), key, pmt::cdar(rest));
+        }
     }
 
     const uint64_t d_horizon;
-    std::deque<pmt::pmt_t> d_queue; // handlers and work() share one thread
 };
 
 csi_feedback::sptr csi_feedback::make(const frame& frame, int horizon)

@@ -3,6 +3,7 @@
 
 #include "csi_message.h"
 #include "ports.h"
+#include "prior_input.h"
 #include "receiver_block.h"
 #include "require.h"
 #include "tag_value.h"
@@ -25,6 +26,7 @@ public:
                          snr_key),
           d_kind(kind),
           d_horizon(horizon),
+          d_settings(csi_stamp::settings_of(frame, doppler_key, snr_key)),
           d_csi(frame.csi_length()),
           d_covariance(frame.covariance_length())
     {
@@ -49,14 +51,19 @@ private:
     void reset() override
     {
         receiver_block::reset();
-        d_stale_priors = 0;
+        const auto horizon =
+            d_kind == receiver_kind::predicted ? std::optional(d_horizon) : std::nullopt;
+        d_priors.emplace(d_receiver.geometry(), horizon, d_settings, d_logger);
+        d_frames = d_stale_priors = 0;
         d_total_rounds = 0;
     }
 
     bool process(uint64_t index, bool after_gap) override
     {
-        if (after_gap && d_kind == receiver_kind::predicted)
-            d_stale_priors = d_horizon;
+        if (in<gr_complex>(1))
+            d_priors->check_stamps(*this, in<gr_complex>(1), in<gr_complex>(2));
+        if (after_gap)
+            d_stale_priors = d_priors->horizon();
         const gr_complex* prior = d_stale_priors > 0 ? nullptr : in<gr_complex>(1);
         d_stale_priors = std::max(d_stale_priors - 1, 0);
 
@@ -73,6 +80,10 @@ private:
         if (gr_complex* refined = out<gr_complex>(2))
             d_receiver.write_channel(refined);
         report_health(index, passed_on);
+        if (d_kind == receiver_kind::predicted)
+            d_priors->check_fit(in<gr_complex>(1), d_csi.data(),
+                                d_receiver.health().prediction_error);
+        ++d_frames;
         return true;
     }
 
@@ -85,6 +96,9 @@ private:
         for (const tag_t& tag : d_tags)
             if (tag.key == d_doppler_key || tag.key == d_snr_key || tag.key == frame_clock::key())
                 notes = pmt::dict_add(notes, tag.key, tag.value);
+        const csi_stamp stamp{d_frames, 0, d_settings};
+        notes = pmt::dict_add(notes, csi_stamp::key(),
+                              stamp.value(d_csi.data(), d_covariance.data(), d_csi.size()));
         message_port_pub(d_csi_port, pmt::cons(notes, pmt::init_c32vector(d_csi.size(), d_csi)));
     }
 
@@ -112,6 +126,9 @@ private:
     std::atomic<uint64_t> d_total_rounds = 0;
     const receiver_kind d_kind;
     const int d_horizon;
+    const pmt::pmt_t d_settings;
+    std::optional<prior_input> d_priors;
+    uint64_t d_frames = 0; // unlike a frame's index, this leaves lost ones out
     int d_stale_priors = 0;
     std::vector<gr_complex> d_csi, d_covariance;
 };

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/otfspred/predictor_tags.h>
 
+#include "csi.h"
+#include "csi_stamp.h"
 #include "frame_clock.h"
 #include "tag_value.h"
 
 #include <gnuradio/block_detail.h>
 
-#include <algorithm>
 #include <utility>
 
 namespace gr::otfspred {
@@ -47,14 +48,16 @@ std::vector<predictor_tags::notes> predictor_tags::pass(gr::block& block, const 
     for (uint64_t offset = first; offset < first + count; ++offset, items += d_length) {
         bool broke = false;
         for (; tag != d_tags.end() && tag->offset == offset; ++tag) {
-            block.detail()->add_item_tag(0, *tag);
+            if (tag->key != csi_stamp::key()) // predictor_health writes the output's own
+                block.detail()->add_item_tag(0, *tag);
             if (tag->key == d_doppler_key)
                 take_doppler(tag->value);
             else if (tag->key == frame_clock::key())
                 broke |= take_time(*tag);
         }
-        if (!d_doppler && !d_logged && std::count(items, items + d_length, 0.0f) < d_length)
-            log_once("no " + pmt::write_string(d_doppler_key) + " tag yet");
+        if (!d_doppler && !d_logged && dsp::is_known(items, d_length))
+            log_once("no " + pmt::write_string(d_doppler_key) +
+                     " tag yet (doppler_key must be that of the CSI's source)");
         result.emplace_back(d_doppler, broke);
     }
     return result;

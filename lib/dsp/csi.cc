@@ -92,6 +92,12 @@ double error_power(const channel_belief& belief)
     return sum;
 }
 
+bool is_known(const cfloat* item, int length)
+{
+    const auto values = Eigen::VectorXcf::Map(item, length);
+    return values.allFinite() && !values.isZero(0);
+}
+
 csi_codec::csi_codec(int terms)
     : d_forward(doppler_transform(terms)),
       d_forward_adjoint(d_forward.adjoint()),
@@ -124,10 +130,10 @@ bool csi_codec::read(const cfloat* csi, const cfloat* covariance, double scale,
                      channel_belief& belief)
 {
     const int terms = d_forward.rows();
-    const auto item = Eigen::VectorXcf::Map(csi, belief.size() * terms);
-    if (!item.allFinite() || item.isZero(0))
+    const int length = belief.size() * terms;
+    if (!is_known(csi, length))
         return false;
-    if (covariance && !Eigen::VectorXcf::Map(covariance, item.size() * terms).allFinite())
+    if (covariance && !Eigen::VectorXcf::Map(covariance, length * terms).allFinite())
         return false;
     for (tap_belief& tap : belief) {
         d_column = scale * Eigen::VectorXcf::Map(csi, terms).cast<cdouble>();

@@ -39,6 +39,9 @@ using channel_belief = std::vector<tap_belief>;
 double mean_power(const channel_belief& belief);
 double error_power(const channel_belief& belief);
 
+/// False if a port's item says "nothing known": all zero, or not finite.
+bool is_known(const cfloat* item, int length);
+
 /// Converts between beliefs and port items: CSI [L][Q] and covariance [L][Q][Q].
 class csi_codec
 {
@@ -48,7 +51,7 @@ public:
     /// `covariance` may be null. Both directions multiply the channel by `scale`.
     void write(const channel_belief& belief, double scale, cfloat* csi, cfloat* covariance);
 
-    /// False if the item says "nothing known": all zero, or not finite.
+    /// False if the item says "nothing known", or its covariance is not finite.
     bool read(const cfloat* csi, const cfloat* covariance, double scale, channel_belief& belief);
 
 private:

@@ -20,7 +20,7 @@ HEADLESS = ["link_500kmh_headless", "feed_forward_los"]
 RADIOS = [f"{module}_{end}" for module in ("uhd", "soapy") for end in ("transmit", "receive")]
 FRAME = otfspred.frame()
 
-# Runs the window through its own main(), moves each slider after 100 frames, and closes it.
+# Runs the window through its own main(), changes each control after 100 frames, and closes it.
 QT_DRIVER = """
 import numpy as np
 from PyQt5 import Qt
@@ -33,6 +33,9 @@ class Driven(example.link_500kmh):
         self.maps, self.truth = blocks.message_debug(), blocks.vector_sink_c(self.frame.csi_length)
         self.msg_connect(self.delay_doppler, "map", self.maps, "store")
         self.connect((self.channel, 1), self.truth)
+        self.scores = [blocks.vector_sink_f() for _ in range(2)]
+        for port, sink in enumerate(self.scores):
+            self.connect((self.errors, port), sink)
         self.steps, self.poll = self.script(), Qt.QTimer()
         self.poll.timeout.connect(lambda: next(self.steps, None))
         self.poll.start(50)
@@ -42,17 +45,26 @@ class Driven(example.link_500kmh):
         while self.predictor.nitems_written(0) < target:
             yield
 
+    def lead_over_holding(self):
+        predicted, held = (sink.data() for sink in self.scores)
+        last = min(len(predicted), len(held)) - 1
+        return held[last] - predicted[last]
+
     def script(self):
         yield from self.frames_pass(100)
-        self.ber_pilot_only.report()
-        self.ber_predicted.report()
+        for counter in (self.ber_pilot_only, self.ber_data_aided, self.ber_predicted):
+            counter.report()
+        assert self.lead_over_holding() > 3
+        self._predictor_name_combo_box.setCurrentText("hold")
+        yield from self.frames_pass(80)
+        assert abs(self.lead_over_holding()) < 0.01
         for slider in (self._speed_win, self._snr_win):
             slider.findChild(Qt.QSlider).setValue(0)
         yield from self.frames_pass(40)
         before, last = np.reshape(self.truth.data(), (-1, self.frame.csi_length))[-2:]
         assert np.allclose(before, last, atol=1e-3), "the channel still moves at 0 km/h"
         assert self.maps.num_messages() > 0
-        for display in (self.tap_plot, self.predicted_meter, self.predicted_constellation):
+        for display in (self.tap_plot, self.error_plot, self.data_aided_constellation):
             assert display.nitems_read(0) > 0
         self.close()
 
@@ -101,8 +113,9 @@ def test_headless_example_beats_pilot_only(compiled, name):
     output = run([sys.executable, f"{name}.py", "--frames", "100"], compiled)
     [(pilot_only, bits)] = reports(output, "pilot-only")
     [(predicted, same_bits)] = reports(output, "predicted")
-    assert bits == same_bits == 100 * FRAME.bits
-    assert predicted < pilot_only / 10
+    [(data_aided, rivals_bits)] = reports(output, "data-aided")
+    assert bits == same_bits == rivals_bits == 100 * FRAME.bits
+    assert max(predicted, data_aided) < pilot_only / 10
 
 
 def run_example(name, folder, *options):
@@ -166,7 +179,7 @@ def test_the_example_runs_with_the_papers_model(tmp_path):
 
 @pytest.mark.parametrize("name", HEADLESS)
 def test_each_prior_predicts_its_own_frame(compiled, monkeypatch, name):
-    # The BER cannot show this: the equalizer drops a wrong prior, and does well without.
+    # The BER cannot show this: the equalizer drops a poor prior, and does well without.
     monkeypatch.setattr("atexit.register", lambda function: function)
     graph = runpy.run_path(str(compiled / f"{name}.py"))[name](frames=100)
     sinks = [blocks.vector_sink_c(FRAME.csi_length) for _ in range(2)]
@@ -177,14 +190,15 @@ def test_each_prior_predicts_its_own_frame(compiled, monkeypatch, name):
     assert np.sum(np.abs(prior - true) ** 2) < 0.7 * np.sum(np.abs(true) ** 2)
 
 
-def test_qt_example_runs_follows_its_sliders_and_closes(compiled, display, tmp_path):
+def test_qt_example_runs_follows_its_controls_and_closes(compiled, display, tmp_path):
     (compiled / "driver.py").write_text(QT_DRIVER)
     qt = {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb", "XDG_CONFIG_HOME": str(tmp_path)}
     output = run([sys.executable, "driver.py"], compiled, **qt)
     (pilot_only, _), _ = reports(output, "pilot-only")
     (predicted, bits), (with_noise, _) = reports(output, "predicted")
     assert bits > 50 * FRAME.bits
-    assert predicted < pilot_only / 10
+    (data_aided, _), _ = reports(output, "data-aided")
+    assert max(predicted, data_aided) < pilot_only / 10
     assert with_noise > 5 * predicted
 
 

@@ -2,7 +2,9 @@
 
 import re
 import runpy
+from itertools import pairwise
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -20,6 +22,7 @@ GRC = Path(__file__).parents[2] / "grc"
 FILES = {path.name.removeprefix("otfspred_").split(".")[0]: path for path in GRC.glob("*.yml")}
 BLOCKS = sorted(FILES)
 STREAM_BLOCKS = [name for name in BLOCKS if name != "frame"]
+WITH_FRAME = [name for name in STREAM_BLOCKS if "label: Frame\n" in FILES[name].read_text()]
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +84,8 @@ def labels(ports):
 
 def test_every_public_block_is_described():
     not_blocks = {"doppler_shift", "raise_on_failure", "channel_replay"}
-    assert set(BLOCKS) == set(otfspred.__all__) - not_blocks
+    not_blocks |= {"only_frame", "frame_settings"}
+    assert set(BLOCKS) - {"frame_throttle"} == set(otfspred.__all__) - not_blocks
 
 
 @pytest.mark.parametrize("name", BLOCKS)
@@ -103,7 +107,7 @@ def test_menus_offer_what_the_library_has(canvas):
     assert set(canvas.add("fading_channel", "a").params["scenario"].options) == set(SCENARIOS)
     for name in ("csi_predictor", "receiver"):
         block = canvas.add(name, name)
-        assert set(block.params["predictor"].options) == {*PREDICTORS, "folder", "own"}
+        assert set(block.params["predictor"].options) == {*PREDICTORS, "folder", "own", "named"}
         assert "no language pretraining" in block.documentation[""]
 
 
@@ -113,9 +117,10 @@ def test_menus_offer_what_the_library_has(canvas):
 def test_ports_match_the_generated_block(canvas, monkeypatch, name, values):
     monkeypatch.setattr("atexit.register", lambda function: function)
     # The defaults must work alone; the rest get a frame with other vector lengths, if it fits.
-    if values and "gpt2-paper" not in values.values():
+    if name == "frame_sync":
+        canvas.add("frame", "frame", sync_samples=31)
+    elif values and "gpt2-paper" not in values.values():
         canvas.add("frame", "frame", delay_taps=7, max_speed=300)
-        values = {"frame": "frame", **values}
     if name.startswith("file_"):
         (canvas.folder / "file").touch()
         values = {"file": canvas.folder / "file"}
@@ -131,7 +136,93 @@ def test_ports_match_the_generated_block(canvas, monkeypatch, name, values):
         for i, port in enumerate(streams):
             assert port.item_size == signature.sizeof_stream_item(i)
             # Only a hierarchical block can have a hole among its connections.
-            assert not port.optional or len(streams) == 1 or isinstance(made, gr.hier_block2)
+            assert not port.optional or port is streams[-1] or isinstance(made, gr.hier_block2)
+
+
+def generated_frame(canvas, monkeypatch, name):
+    """The frame that the program gives to the block."""
+    monkeypatch.setattr("atexit.register", lambda function: function)
+    monkeypatch.setattr(otfspred, name, lambda frame, *_, **__: Mock(frame=frame))
+    return canvas.build().block.frame
+
+
+@pytest.mark.parametrize("name", [name for name in WITH_FRAME if name != "frame_throttle"])
+def test_a_frame_that_is_left_alone_is_the_flowgraphs(canvas, monkeypatch, name):
+    canvas.add(name, **({"file": "file"} if name == "file_sender" else {}))
+    canvas.add("frame", "any_name", modulation="qpsk", sync_samples=31)
+    assert generated_frame(canvas, monkeypatch, name).modulation == "qpsk"
+
+
+def test_a_frame_that_is_left_alone_follows_the_programs_options(canvas, monkeypatch):
+    canvas.add("parameter", "taps", value=7, type="intx")
+    canvas.add("frame", "frame", delay_taps="taps")
+    canvas.add("variable", "alias_of_frame", value="frame")
+    canvas.add("channel_estimator")
+    block = type(canvas.build())(taps=5).block
+    assert block.output_signature().sizeof_stream_item(0) == 8 * 5 * 8
+
+
+@pytest.mark.parametrize("name", WITH_FRAME)
+def test_a_block_is_red_until_one_of_two_frames_is_chosen(canvas, name):
+    block = canvas.add(name, **({"file": "file"} if name == "file_sender" else {}))
+    canvas.add("frame", "uplink", sync_samples=31)
+    canvas.add("frame", "downlink", sync_samples=31, modulation="qpsk")
+    assert any("downlink, uplink differ: enter one" in error for error in canvas.errors())
+    canvas.set(block, frame="downlink")
+    assert canvas.errors() == []
+
+
+@pytest.mark.parametrize("name", WITH_FRAME)
+def test_a_frame_of_a_blocks_own_must_be_one_of_the_flowgraphs(canvas, name):
+    """Older flowgraphs hold such a one in every block whose Frame was left alone."""
+    own = {"frame": "otfspred.frame(sync_samples=31)"}
+    canvas.add(name, **own, **({"file": "file"} if name == "file_sender" else {}))
+    assert canvas.errors() == []
+    frame = canvas.add("frame", "frame", sync_samples=31)
+    assert canvas.errors() == []
+    canvas.set(frame, modulation="qpsk")
+    assert any("flowgraph_frames" in error for error in canvas.errors())
+
+
+def test_a_dragged_loop_runs_with_its_covariance_ports_open(canvas):
+    canvas.add("frame", "frame", modulation="qpsk", delay_taps=6)
+    names = "modulator fading_channel equalizer csi_feedback csi_predictor channel_estimator"
+    sender, channel, equalizer, feedback, predictor, estimator = (
+        canvas.add(name, name) for name in names.split()
+    )
+    bits = canvas.add("blocks_vector_source_x", "bits", type="byte", repeat=False)
+    canvas.set(bits, vector="[0, 1, 1, 0] * (5 * frame.bits)")
+    llr = canvas.add("blocks_vector_sink_x", "llr", type="float")
+    unused = canvas.add("blocks_null_sink", "unused", vlen="frame.csi_length")
+    for chain in ((bits, sender, channel, equalizer, llr), (channel, estimator, unused)):
+        for source, sink in pairwise(chain):
+            canvas.graph.connect(source.sources[0], sink.sinks[0])
+    canvas.graph.connect(equalizer.get_source("csi"), feedback.sinks[0])
+    canvas.graph.connect(feedback.sources[0], predictor.sinks[0])
+    canvas.graph.connect(predictor.sources[0], equalizer.sinks[1])
+    canvas.graph.validate()
+    assert canvas.graph.is_valid()
+    graph = canvas.build()
+    graph.run()
+    assert (np.array(graph.llr.data()) > 0).tolist() == [0, 1, 1, 0] * (5 * 2 * 58 * 16)
+
+
+@pytest.mark.parametrize("name", ["csi_predictor", "receiver"])
+def test_a_variable_changes_the_predictor(canvas, name):
+    canvas.add("variable", "choice", value="'hold'")
+    canvas.add(name, predictor="named", predictor_name="choice")
+    with pytest.raises(FileNotFoundError, match="'absent' is neither"):
+        canvas.build().set_choice("absent")
+
+
+@pytest.mark.parametrize("path", sorted(GRC.parent.glob("examples/*.grc")), ids=lambda p: p.stem)
+def test_an_example_fits_a_1080p_screen_and_has_no_deprecated_block(platform, path):
+    """Companion's panels leave about 1650 by 800 points, of which a block may take 150 by 80."""
+    for block in platform.parse_flow_graph(str(path))["blocks"]:
+        x, y = block["states"]["coordinate"]
+        assert x <= 1500 and y <= 720, block["name"]
+        kind = platform.block_classes.get(block["id"])
+        assert not (kind and kind.flags.deprecated), block["name"]
 
 
 def test_frame_defaults_are_the_librarys(canvas):
@@ -184,7 +275,7 @@ def test_only_ports_that_apply_are_shown(canvas, name, values, inputs, outputs):
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        *[(name, {"frame": "64"}) for name in STREAM_BLOCKS if name != "file_receiver"],
+        *[(name, {"frame": "64"}) for name in WITH_FRAME],
         ("frame", {"delay_taps": 64}),
         ("frame", {"doppler_bins": 1}),
         ("frame", {"subcarrier_spacing": 0}),
@@ -208,6 +299,8 @@ def test_only_ports_that_apply_are_shown(canvas, name, values, inputs, outputs):
         ("receiver", {"horizon": 0}),
         ("ber_counter", {"window": 0}),
         ("frame_sync", {"frame": "otfspred.frame()"}),
+        ("frame_throttle", {"frame_rate": 0}),
+        ("health_probe", {"keys": "'snr'"}),
         ("pulse_shaper", {"level": 2}),
         ("matched_filter", {"sample_rate": 1e6}),
         ("tap_course", {"tap": 10}),

@@ -19,7 +19,8 @@ public:
 
     static constexpr int default_rounds = 24;
 
-    /// `horizon` is the predictor's: so many priors are ignored after lost samples.
+    /// `horizon` is the predictor's: so many priors are ignored after lost samples. Priors of the
+    /// CSI Predictor that say which frame they are for must be for theirs, or the flowgraph ends.
     static sptr make(const frame& frame, const std::string& receiver = "predicted",
                      int rounds = default_rounds, int horizon = 1,
                      const std::string& doppler_key = "max_doppler",

@@ -18,8 +18,8 @@ public:
 
     void reset();
 
-    /// Reads the tags of the next `count` items of the block's input 0, and copies them to its
-    /// output 0.
+    /// Reads the tags of the next `count` items of the block's input 0, and copies all but
+    /// the stamps to its output 0.
     std::vector<notes> pass(gr::block& block, const gr_complex* items, int count);
 
 private:

@@ -8,6 +8,7 @@ from .channel import channel_replay, fading_channel
 from .displays import ber_counter, delay_doppler_map, tap_course
 from .failure import raise_on_failure
 from .files import file_receiver, file_sender
+from .flowgraph_frame import frame_settings, only_frame
 from .link_ends import receiver, transmitter
 from .otfspred_python import (
     channel_estimator,
@@ -15,6 +16,7 @@ from .otfspred_python import (
     demodulator,
     equalizer,
     frame_sync,
+    health_probe,
     modulator,
     packet_decoder,
     packet_encoder,
@@ -37,9 +39,12 @@ __all__ = [
     "file_receiver",
     "file_sender",
     "frame",
+    "frame_settings",
     "frame_sync",
+    "health_probe",
     "matched_filter",
     "modulator",
+    "only_frame",
     "packet_decoder",
     "packet_encoder",
     "pulse_shaper",

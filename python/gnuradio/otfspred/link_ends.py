@@ -27,7 +27,7 @@ class receiver(gr.hier_block2):
     """Samples in, and for `perfect` the true CSI. Bits, LLRs, symbols and refined CSI out.
 
     With `predicted`, it holds the closed loop of equalizer, CSI feedback and predictor. The
-    message port "health" reports on every frame.
+    message port "health" reports on every frame, and "predictor_health" is the predictor's.
     """
 
     def __init__(
@@ -65,6 +65,10 @@ class receiver(gr.hier_block2):
         if receiver == "predicted":
             feedback = csi_feedback(frame, horizon)
             predict = csi_predictor(frame, predictor, horizon, doppler_key, gpt2_folder=gpt2_folder)
+            export_messages(
+                predict.to_basic_block(), "health", self.to_basic_block(), "predictor_health"
+            )
+            self.set_predictor = predict.set_predictor
             self.msg_connect(detect, "csi", feedback, "csi")
             for port in (0, 1):
                 self.connect((feedback, port), (predict, port), (detect, port + 1))

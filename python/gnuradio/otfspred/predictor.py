@@ -3,6 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from otfspred.arrays import Complex
 from otfspred.predictors import Sampling, Source, make_predictor
 
 from .otfspred_python import (
+    PredictorHealth,
     PredictorTags,
     keep_thread_state,
     port_items,
@@ -31,6 +33,8 @@ class csi_predictor(PythonBlock):
     itself or as `file.py:Class`. gpt2-paper takes the pretrained GPT-2 from `gpt2_folder`, or else
     from the model hub. Behind another receiver, give `delay_taps`, `doppler_terms` and
     `frame_period` (seconds, prefixes included) in place of a frame; `otfspred.convert` has them.
+
+    The message port "health" scores the predictions against the input, beside holding.
     """
 
     def __init__(
@@ -49,21 +53,31 @@ class csi_predictor(PythonBlock):
         taps = frame.delay_taps if delay_taps is None else delay_taps
         terms = frame.doppler_terms if doppler_terms is None else doppler_terms
         period = frame.period if frame_period is None else frame_period
-        model = make_predictor(predictor, Sampling(taps, terms, period, horizon), gpt2_folder)
+        sampling = Sampling(taps, terms, period, horizon)
+        model = make_predictor(predictor, sampling, gpt2_folder)
 
         self._lengths = [taps * terms, taps * terms * terms]
         ports = gr.py_io_signature(1, 2, [(np.complex64, (length,)) for length in self._lengths])
         super().__init__("csi_predictor", ports, ports)
         self.set_tag_propagation_policy(gr.TPP_DONT)
-        self._predictor, self._codec = model, PortCodec(taps, terms)
+        self.message_port_register_out(PredictorHealth.port())
+        self._sampling, self._gpt2_folder = sampling, gpt2_folder
+        self._predictor = self._chosen = model
+        self._codec = PortCodec(taps, terms)
+        self._new_health = partial(PredictorHealth, taps, terms, period, horizon)
         self._worked = False
         self._tags = PredictorTags(taps, terms, period, doppler_key)
+
+    def set_predictor(self, predictor: Source) -> None:
+        """Works while the flowgraph runs. The new predictor starts with no history."""
+        self._chosen = make_predictor(predictor, self._sampling, self._gpt2_folder)
 
     def start(self) -> bool:
         self._predictor.reset()
         alone = len(os.sched_getaffinity(0)) == 1
         self._predictor.helper = None if alone else ThreadPoolExecutor(1, "csi_spectrum")
         self._tags.reset()
+        self._health = self._new_health()
         keep_thread_state(True)
         return True
 
@@ -90,9 +104,11 @@ class csi_predictor(PythonBlock):
         return done
 
     def work(self, input_items: list[Complex], output_items: list[Complex]) -> int:
-        predictor, codec = self._predictor, self._codec
+        predictor, codec, gateway = self._chosen, self._codec, self.gateway
+        if predictor is not self._predictor:
+            predictor.helper, self._predictor = self._predictor.helper, predictor
         try:
-            notes = self._tags.pass_on(self.gateway, input_items[0])
+            notes = self._tags.pass_on(gateway, input_items[0])
             for item, (max_doppler, after_break) in enumerate(notes):
                 if after_break:
                     predictor.reset()
@@ -101,6 +117,7 @@ class csi_predictor(PythonBlock):
                     samples, covariance if len(input_items) > 1 else None, max_doppler
                 )
                 codec.write(*predictor.predict(predictor.sampling.horizon), output_items, item)
+                self._health.review(gateway, input_items, output_items, item, after_break)
         except Exception as error:  # it would hang run()
             report_failure(self.alias(), f"{type(error).__name__}: {error}")
             return WORK_DONE

@@ -8,6 +8,7 @@
 #include <gnuradio/otfspred/equalizer.h>
 #include <gnuradio/otfspred/fading_channel.h>
 #include <gnuradio/otfspred/frame_sync.h>
+#include <gnuradio/otfspred/health_probe.h>
 #include <gnuradio/otfspred/modulator.h>
 #include <gnuradio/otfspred/packet_decoder.h>
 #include <gnuradio/otfspred/packet_encoder.h>
@@ -45,6 +46,8 @@ PYBIND11_MODULE(otfspred_python, m)
         .def("total_rounds", &equalizer::total_rounds);
     block_class<csi_feedback>(m, "csi_feedback", "The equalizer's CSI messages as a stream.")
         .def(py::init(&csi_feedback::make), frame_arg, "horizon"_a = 1);
+    block_class<health_probe>(m, "health_probe", "Health messages to a stream for each key.")
+        .def(py::init(&health_probe::make), "keys"_a);
 
     py::class_<sync_status>(m, "SyncStatus")
         .def_readonly("locked", &sync_status::locked)

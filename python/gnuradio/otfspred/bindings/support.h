@@ -4,6 +4,7 @@
 
 #include <gnuradio/hier_block2.h>
 #include <gnuradio/otfspred/failure.h>
+#include <gnuradio/otfspred/predictor_health.h>
 #include <gnuradio/otfspred/predictor_tags.h>
 
 #include <pybind11/complex.h>
@@ -13,6 +14,7 @@
 namespace py = pybind11;
 
 using complex_array = py::array_t<gr_complex, py::array::c_style | py::array::forcecast>;
+using port_arrays = std::vector<py::array_t<gr_complex, py::array::c_style>>;
 
 inline void bind_support(py::module_& m)
 {
@@ -34,6 +36,21 @@ inline void bind_support(py::module_& m)
         .def("pass_on", [](predictor_tags& self, gr::block& block, const complex_array& items) {
             return self.pass(block, items.data(), items.shape(0));
         });
+
+    py::class_<predictor_health>(m, "PredictorHealth")
+        .def(py::init(&predictor_health::make))
+        .def_static("port", &predictor_health::port)
+        .def(
+            "review",
+            [](predictor_health& self, gr::block& block, const port_arrays& inputs,
+               const port_arrays& outputs, int item, bool after_break) {
+                const auto on = [item](const port_arrays& ports) -> predictor_health::item {
+                    return {ports[0].data(item), ports.size() > 1 ? ports[1].data(item) : nullptr};
+                };
+                self.review(block, block.nitems_read(0) + item, on(inputs), on(outputs),
+                            after_break);
+            },
+            "block"_a, "inputs"_a.noconvert(), "outputs"_a.noconvert(), "item"_a, "after_break"_a);
 
     // The gateway's own arrays define a class each, which costs more than a prediction.
     m.def("port_items", [](const std::vector<py::capsule>& buffers, int count,

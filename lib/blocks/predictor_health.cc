@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/otfspred/predictor_health.h>
+
+#include "continuity_check.h"
+#include "csi.h"
+#include "csi_stamp.h"
+#include "prediction_score.h"
+#include "tag_value.h"
+
+#include <gnuradio/block_detail.h>
+
+#include <utility>
+
+namespace gr::otfspred {
+
+namespace {
+
+/// Lets a frame period be typed with three digits.
+constexpr double period_tolerance = 0.005;
+
+class predictor_health_impl : public predictor_health
+{
+public:
+    predictor_health_impl(int taps, int terms, double frame_period, int horizon)
+        : d_taps(taps),
+          d_terms(terms),
+          d_horizon(horizon),
+          d_period(frame_period),
+          d_score(taps, terms, horizon),
+          d_continuity(taps, terms)
+    {
+    }
+
+    void review(gr::block& block, uint64_t offset, item input, item output,
+                bool after_break) override
+    {
+        if (dsp::is_known(input.first, length()))
+            follow_source(block, offset, input);
+        if (d_in_step)
+            stamp(block, offset, output);
+
+        if (after_break) {
+            d_score.note_gap();
+            d_continuity.add(nullptr);
+        }
+        d_score.add(input.first, output.first);
+        // Our own blocks' items need no such check.
+        d_continuity.add(d_source || d_warned ? nullptr : input.first);
+        if (!d_warned)
+            judge();
+        if (!pmt::is_null(block.message_subscribers(port())))
+            block.message_port_pub(port(), report(offset));
+    }
+
+private:
+    int length() const { return d_taps * d_terms; }
+
+    void follow_source(gr::block& block, uint64_t offset, item input)
+    {
+        const auto last = std::exchange(
+            d_source, csi_stamp::find(block, 0, offset, csi_stamp::csi, input.first, length()));
+        // Items that are decimated or repeated on their way no longer count the source's frames.
+        const bool was_in_step = d_in_step;
+        d_in_step = d_source && last && offset - d_source->frame == d_lag;
+        if (!d_source)
+            return;
+        d_lag = offset - d_source->frame;
+        d_source->require_paired(block, 1, offset, input.second, length());
+        if (was_in_step || !d_in_step)
+            return;
+        d_source->require_layout(d_taps, d_terms);
+        if (std::abs(d_source->frame_period() / d_period - 1) > period_tolerance)
+            warn_once(fmt::format("the CSI's frame_period is {:.4g} s, and this block's {:.4g} s: "
+                                  "give every block the same frame",
+                                  d_source->frame_period(), d_period));
+    }
+
+    void stamp(gr::block& block, uint64_t offset, item output) const
+    {
+        const csi_stamp ahead{offset - d_lag + d_horizon, d_source->horizon + d_horizon,
+                              d_source->settings};
+        const tag_t tag =
+            new_tag(csi_stamp::key(), ahead.value(output.first, output.second, length()), offset);
+        for (int port = 0; port < block.detail()->noutputs(); ++port)
+            block.detail()->add_item_tag(port, tag);
+    }
+
+    void judge()
+    {
+        if (const auto mistake = d_continuity.verdict())
+            warn_once("the input items seem to be " + *mistake);
+        else if (d_score.keeps_losing_to_zero())
+            warn_once(std::string("the predictions are worse than predicting zero: ") +
+                      (d_source ? ""
+                                : "the input's phase may not be continuous, its items may be "
+                                  "transposed or conjugated, or ") +
+                      "the channel is too fast for this predictor and horizon");
+    }
+
+    pmt::pmt_t report(uint64_t offset) const
+    {
+        pmt::pmt_t report = pmt::dict_add(pmt::make_dict(), d_item_key, pmt::from_uint64(offset));
+        if (const auto nmse = d_score.recent()) {
+            report = pmt::dict_add(report, d_error_key, decibel_value(nmse->predicted));
+            report = pmt::dict_add(report, d_hold_key, decibel_value(nmse->held));
+        }
+        return report;
+    }
+
+    static pmt::pmt_t decibel_value(double ratio)
+    {
+        // Single precision resolves no less, and an exact prediction would give minus infinity.
+        return pmt::from_double(10 * std::log10(std::max(ratio, 1e-15)));
+    }
+
+    void warn_once(const std::string& message)
+    {
+        if (!std::exchange(d_warned, true))
+            d_log.warn("{}", message);
+    }
+
+    const int d_taps, d_terms, d_horizon;
+    const double d_period;
+    const pmt::pmt_t d_item_key = pmt::mp("item"), d_error_key = pmt::mp("prediction_error"),
+                     d_hold_key = pmt::mp("hold_error");
+    gr::logger d_log{"csi_predictor"};
+    dsp::prediction_score d_score;
+    dsp::continuity_check d_continuity;
+    std::optional<csi_stamp> d_source; // of the latest input that was not empty
+    uint64_t d_lag = 0;                // its offset less its frame, modulo 2^64
+    bool d_in_step = false, d_warned = false;
+};
+
+} // namespace
+
+const pmt::pmt_t& predictor_health::port()
+{
+    static const pmt::pmt_t health = pmt::mp("health");
+    return health;
+}
+
+std::unique_ptr<predictor_health> predictor_health::make(int taps, int terms, double frame_period,
+                                                         int horizon)
+{
+    return std::make_unique<predictor_health_impl>(taps, terms, frame_period, horizon);
+}
+
+} // namespace gr::otfspred
