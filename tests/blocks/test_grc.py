@@ -184,14 +184,14 @@ def test_a_frame_of_a_blocks_own_must_be_one_of_the_flowgraphs(canvas, name):
     assert any("flowgraph_frames" in error for error in canvas.errors())
 
 
-def test_a_dragged_loop_runs_with_its_covariance_ports_open(canvas):
+def test_a_dragged_loop_runs_with_its_covariance_ports_open(canvas, rng):
     canvas.add("frame", "frame", modulation="qpsk", delay_taps=6)
     names = "modulator fading_channel equalizer csi_feedback csi_predictor channel_estimator"
     sender, channel, equalizer, feedback, predictor, estimator = (
         canvas.add(name, name) for name in names.split()
     )
-    bits = canvas.add("blocks_vector_source_x", "bits", type="byte", repeat=False)
-    canvas.set(bits, vector="[0, 1, 1, 0] * (5 * frame.bits)")
+    sent = rng.integers(0, 2, 10 * 2 * 58 * 16).tolist()
+    bits = canvas.add("blocks_vector_source_x", "bits", type="byte", repeat=False, vector=sent)
     llr = canvas.add("blocks_vector_sink_x", "llr", type="float")
     unused = canvas.add("blocks_null_sink", "unused", vlen="frame.csi_length")
     for chain in ((bits, sender, channel, equalizer, llr), (channel, estimator, unused)):
@@ -204,7 +204,7 @@ def test_a_dragged_loop_runs_with_its_covariance_ports_open(canvas):
     assert canvas.graph.is_valid()
     graph = canvas.build()
     graph.run()
-    assert (np.array(graph.llr.data()) > 0).tolist() == [0, 1, 1, 0] * (5 * 2 * 58 * 16)
+    assert (np.array(graph.llr.data()) > 0).tolist() == sent
 
 
 @pytest.mark.parametrize("name", ["csi_predictor", "receiver"])
