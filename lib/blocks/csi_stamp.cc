@@ -1,23 +1,32 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "csi_stamp.h"
 
-#include "csi.h"
 #include "require.h"
 
 #include <gnuradio/block_detail.h>
-
-#include <string_view>
 
 namespace gr::otfspred {
 
 namespace {
 
-enum field { frame_field, horizon_field, settings_field, first_hash, fields = first_hash + 2 };
+enum field { frame_field, horizon_field, settings_field, first_print, fields = first_print + 2 };
 
-uint64_t hash_of(const gr_complex* item, int length)
+/// Allows for rounding to single precision, and for nothing else.
+constexpr double print_tolerance = 1e-6;
+
+/// The item's DFT at the golden angle, which no rearrangement preserves, over its norm. Zero for an
+/// item that is absent or says "nothing known".
+template <typename Complex>
+dsp::cdouble fingerprint_of(const Complex* item, int length)
 {
-    const size_t bytes = item ? length * sizeof(gr_complex) : 0;
-    return std::hash<std::string_view>()({reinterpret_cast<const char*>(item), bytes});
+    static const dsp::cdouble turn = std::polar(1.0, 2.399963229728653);
+    dsp::cdouble sum = 0;
+    double energy = 0;
+    for (int at = 0; item && at < length; ++at) {
+        sum = sum * turn + dsp::cdouble(item[at]);
+        energy += std::norm(dsp::cdouble(item[at]));
+    }
+    return energy > 0 && std::isfinite(energy) ? sum / std::sqrt(energy) : 0;
 }
 
 pmt::pmt_t setting(const pmt::pmt_t& settings, const char* name)
@@ -64,27 +73,8 @@ pmt::pmt_t csi_stamp::value(const gr_complex* csi_item, const gr_complex* covari
                             int length) const
 {
     return pmt::make_tuple(pmt::from_uint64(frame), pmt::from_long(horizon), settings,
-                           pmt::from_uint64(hash_of(csi_item, length)),
-                           pmt::from_uint64(hash_of(covariance_item, length)));
-}
-
-std::optional<csi_stamp> csi_stamp::find(const gr::block& block, int input, uint64_t offset,
-                                         port kind, const gr_complex* item, int length)
-{
-    // Empty items all have one hash.
-    if (!item || !dsp::is_known(item, length))
-        return std::nullopt;
-    std::vector<tag_t> tags;
-    block.detail()->get_tags_in_range(tags, input, offset, offset + 1, key(), block.unique_id());
-    for (const tag_t& tag : tags) {
-        const auto at = [&](int field) { return pmt::tuple_ref(tag.value, field); };
-        if (pmt::is_tuple(tag.value) && pmt::length(tag.value) == fields &&
-            pmt::is_uint64(at(first_hash + int(kind))) &&
-            pmt::to_uint64(at(first_hash + int(kind))) == hash_of(item, length))
-            return csi_stamp{pmt::to_uint64(at(frame_field)), int(pmt::to_long(at(horizon_field))),
-                             at(settings_field)};
-    }
-    return std::nullopt;
+                           pmt::from_complex(fingerprint_of(csi_item, length)),
+                           pmt::from_complex(fingerprint_of(covariance_item, length)));
 }
 
 void csi_stamp::require_layout(int taps, int terms) const
@@ -94,15 +84,6 @@ void csi_stamp::require_layout(int taps, int terms) const
     dsp::require(their_taps == taps && their_terms == terms, "the CSI has ", their_taps,
                  " delay_taps of ", their_terms, " doppler_terms, and this block expects ", taps,
                  " of ", terms, ": give every block the same frame");
-}
-
-void csi_stamp::require_paired(const gr::block& block, int input, uint64_t offset,
-                               const gr_complex* covariance_item, int length) const
-{
-    if (const auto other = find(block, input, offset, covariance, covariance_item, length))
-        dsp::require(other->frame == frame, "the CSI of frame ", frame,
-                     " came with the covariance of frame ", other->frame,
-                     ": give both ports the same Delay");
 }
 
 double csi_stamp::frame_period() const { return pmt::to_double(setting(settings, "frame_period")); }
@@ -117,6 +98,58 @@ std::optional<std::string> csi_stamp::difference_from(const pmt::pmt_t& ours) co
                    pmt::write_string(there) + " where the CSI is estimated";
     }
     return std::nullopt;
+}
+
+stamp_reader::stamp_reader(int input, int taps, int terms)
+    : d_input(input),
+      d_mistakes(dsp::item_mistakes(terms)),
+      d_given(taps, terms),
+      d_meant(taps, terms)
+{
+}
+
+void stamp_reader::collect(const gr::block& block, port port, uint64_t offset)
+{
+    block.detail()->get_tags_in_range(d_tags, d_input + port, offset, offset + 1, csi_stamp::key(),
+                                      block.unique_id());
+}
+
+std::optional<csi_stamp> stamp_reader::matching(port port, dsp::cdouble fingerprint) const
+{
+    for (const tag_t& tag : d_tags) {
+        if (fingerprint == 0.0 || !pmt::is_tuple(tag.value) || pmt::length(tag.value) != fields)
+            continue;
+        const auto at = [&](int field) { return pmt::tuple_ref(tag.value, field); };
+        if (std::abs(pmt::to_complex(at(first_print + int(port))) - fingerprint) < print_tolerance)
+            return csi_stamp{pmt::to_uint64(at(frame_field)), int(pmt::to_long(at(horizon_field))),
+                             at(settings_field)};
+    }
+    return std::nullopt;
+}
+
+stamp_reader::result stamp_reader::read(const gr::block& block, uint64_t offset,
+                                        const gr_complex* csi, const gr_complex* covariance)
+{
+    const int length = d_given.size();
+    collect(block, csi_port, offset);
+    if (d_tags.empty())
+        return {};
+    if (const auto stamp = matching(csi_port, fingerprint_of(csi, length))) {
+        if (covariance)
+            collect(block, covariance_port, offset);
+        if (const auto other = matching(covariance_port, fingerprint_of(covariance, length)))
+            dsp::require(other->frame == stamp->frame, "the CSI of frame ", stamp->frame,
+                         " came with the covariance of frame ", other->frame,
+                         ": give both ports the same Delay");
+        return {stamp, std::nullopt};
+    }
+    if (dsp::read_normalised(csi, d_given))
+        for (const dsp::item_mistake& mistake : d_mistakes) {
+            mistake.undo(d_given, d_meant);
+            if (matching(csi_port, fingerprint_of(d_meant.data(), length)))
+                return {std::nullopt, mistake.name};
+        }
+    return {};
 }
 
 } // namespace gr::otfspred

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "item_mistakes.h"
+
 #include <gnuradio/block.h>
 #include <gnuradio/otfspred/frame.h>
 
@@ -10,11 +12,9 @@ namespace gr::otfspred {
 
 /// The tag by which the blocks at the ends of a CSI port check that they agree.
 ///
-/// Its value holds a hash of the item, so a stamp that another block has copied to an item of its
-/// own making counts as none.
+/// Its value holds a fingerprint of the item, so a stamp that another block has copied to an item
+/// of its own making counts as none.
 struct csi_stamp {
-    enum port { csi, covariance };
-
     uint64_t frame;      ///< that the item describes, counted from the start of the run
     int horizon;         ///< frames ahead that it was predicted; 0 for an estimate
     pmt::pmt_t settings; ///< of the block that made the estimates
@@ -29,21 +29,40 @@ struct csi_stamp {
     pmt::pmt_t value(const gr_complex* csi_item, const gr_complex* covariance_item,
                      int length) const;
 
-    /// That of the item at `offset` on an input of `block`.
-    static std::optional<csi_stamp> find(const gr::block& block, int input, uint64_t offset,
-                                         port kind, const gr_complex* item, int length);
-
     /// Throws unless the items are L = `taps` by Q = `terms`.
     void require_layout(int taps, int terms) const;
-
-    /// Throws if the covariance on that input is stamped for another frame.
-    void require_paired(const gr::block& block, int input, uint64_t offset,
-                        const gr_complex* covariance_item, int length) const;
 
     double frame_period() const;
 
     /// The first of `ours` that the source does not share, in words.
     std::optional<std::string> difference_from(const pmt::pmt_t& ours) const;
+};
+
+/// Reads the stamps on a block's CSI input, and on the covariance input that follows it.
+class stamp_reader
+{
+public:
+    struct result {
+        std::optional<csi_stamp> stamp;
+        std::optional<std::string> mistake; ///< that the item has undergone since it was stamped
+    };
+
+    stamp_reader(int input, int taps, int terms);
+
+    /// `covariance` may be null. Throws if it is stamped for another frame than the CSI.
+    result read(const gr::block& block, uint64_t offset, const gr_complex* csi,
+                const gr_complex* covariance);
+
+private:
+    enum port { csi_port, covariance_port };
+
+    void collect(const gr::block& block, port port, uint64_t offset);
+    std::optional<csi_stamp> matching(port port, dsp::cdouble fingerprint) const;
+
+    int d_input;
+    std::vector<dsp::item_mistake> d_mistakes;
+    dsp::csi_item d_given, d_meant;
+    std::vector<tag_t> d_tags;
 };
 
 } // namespace gr::otfspred

@@ -80,9 +80,12 @@ private:
         if (gr_complex* refined = out<gr_complex>(2))
             d_receiver.write_channel(refined);
         report_health(index, passed_on);
-        if (d_kind == receiver_kind::predicted)
-            d_priors->check_fit(in<gr_complex>(1), d_csi.data(),
-                                d_receiver.health().prediction_error);
+        if (d_kind == receiver_kind::predicted) {
+            // Without a pilot, a frame agrees with a prior that is whole quarter turns off.
+            const auto error =
+                d_receiver.had_pilot() ? d_receiver.health().prediction_error : std::nullopt;
+            d_priors->check_fit(in<gr_complex>(1), d_csi.data(), error);
+        }
         ++d_frames;
         return true;
     }

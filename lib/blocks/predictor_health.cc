@@ -26,6 +26,7 @@ public:
           d_terms(terms),
           d_horizon(horizon),
           d_period(frame_period),
+          d_stamps(0, taps, terms),
           d_score(taps, terms, horizon),
           d_continuity(taps, terms)
     {
@@ -57,15 +58,16 @@ private:
 
     void follow_source(gr::block& block, uint64_t offset, item input)
     {
-        const auto last = std::exchange(
-            d_source, csi_stamp::find(block, 0, offset, csi_stamp::csi, input.first, length()));
+        const auto [found, mistake] = d_stamps.read(block, offset, input.first, input.second);
+        if (mistake)
+            warn_of(*mistake);
+        const auto last = std::exchange(d_source, found);
         // Items that are decimated or repeated on their way no longer count the source's frames.
         const bool was_in_step = d_in_step;
         d_in_step = d_source && last && offset - d_source->frame == d_lag;
         if (!d_source)
             return;
         d_lag = offset - d_source->frame;
-        d_source->require_paired(block, 1, offset, input.second, length());
         if (was_in_step || !d_in_step)
             return;
         d_source->require_layout(d_taps, d_terms);
@@ -88,7 +90,7 @@ private:
     void judge()
     {
         if (const auto mistake = d_continuity.verdict())
-            warn_once("the input items seem to be " + *mistake);
+            warn_of(*mistake);
         else if (d_score.keeps_losing_to_zero())
             warn_once(std::string("the predictions are worse than predicting zero: ") +
                       (d_source ? ""
@@ -113,6 +115,8 @@ private:
         return pmt::from_double(10 * std::log10(std::max(ratio, 1e-15)));
     }
 
+    void warn_of(const std::string& mistake) { warn_once("the input items seem to be " + mistake); }
+
     void warn_once(const std::string& message)
     {
         if (!std::exchange(d_warned, true))
@@ -124,6 +128,7 @@ private:
     const pmt::pmt_t d_item_key = pmt::mp("item"), d_error_key = pmt::mp("prediction_error"),
                      d_hold_key = pmt::mp("hold_error");
     gr::logger d_log{"csi_predictor"};
+    stamp_reader d_stamps;
     dsp::prediction_score d_score;
     dsp::continuity_check d_continuity;
     std::optional<csi_stamp> d_source; // of the latest input that was not empty

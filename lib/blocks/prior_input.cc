@@ -14,6 +14,7 @@ prior_input::prior_input(const frame& frame, std::optional<int> horizon, pmt::pm
       d_settings(settings),
       d_source_settings(settings),
       d_log(log),
+      d_stamps(1, d_taps, d_terms),
       d_fit(d_taps, d_terms)
 {
 }
@@ -22,13 +23,13 @@ void prior_input::check_stamps(gr::block& block, const gr_complex* prior,
                                const gr_complex* covariance)
 {
     const uint64_t frame = block.nitems_read(1);
-    const int length = d_taps * d_terms;
-    const auto stamp = csi_stamp::find(block, 1, frame, csi_stamp::csi, prior, length);
+    const auto [stamp, mistake] = d_stamps.read(block, frame, prior, covariance);
+    if (mistake)
+        warn_of(*mistake);
     d_own_loop = stamp && stamp->horizon && stamp->settings == d_settings;
     if (!stamp)
         return;
     check_source(*stamp);
-    stamp->require_paired(block, 2, frame, covariance, length);
     if (!stamp->horizon) // an estimate may serve as the prior of any frame
         return;
     dsp::require(stamp->frame == frame, "the prior that came with frame ", frame, " is for frame ",
@@ -59,8 +60,10 @@ void prior_input::check_fit(const gr_complex* prior, const gr_complex* measured,
         return;
     d_fit.add(prior, measured, error);
     if (const auto cause = d_fit.verdict())
-        warn_once("the priors seem to be " + *cause);
+        warn_of(*cause);
 }
+
+void prior_input::warn_of(const std::string& cause) { warn_once("the priors seem to be " + cause); }
 
 void prior_input::warn_once(const std::string& message)
 {

@@ -27,12 +27,14 @@ public:
 
 private:
     void check_source(const csi_stamp& stamp);
+    void warn_of(const std::string& cause);
     void warn_once(const std::string& message);
 
     int d_taps, d_terms;
     std::optional<int> d_horizon;
     pmt::pmt_t d_settings, d_source_settings;
     gr::logger_ptr d_log;
+    stamp_reader d_stamps;
     dsp::prior_check d_fit;
     bool d_own_loop = false, d_warned = false;
 };

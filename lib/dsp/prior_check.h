@@ -13,7 +13,7 @@ public:
     prior_check(int taps, int terms);
 
     /// Takes a frame's prior, its CSI without that prior, and the prior's error over the
-    /// channel's power.
+    /// channel's power. A frame that has no `error` is not judged.
     void add(const cfloat* prior, const cfloat* measured, std::optional<double> error);
 
     /// Completes "the priors seem to be ...", once something is proven.

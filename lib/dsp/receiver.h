@@ -53,6 +53,7 @@ public:
 
     /// Of the frame last judged.
     const link_health& health() const { return d_health; }
+    bool had_pilot() const { return d_frame.has_pilot(d_index); }
 
     const frame& geometry() const { return d_frame; }
     link_statistics& statistics() { return d_statistics; }

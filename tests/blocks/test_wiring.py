@@ -139,10 +139,38 @@ def test_decimated_items_may_have_a_longer_period(link, warnings):
     graph = gr.top_block()
     predictor = otfspred.csi_predictor(frame_period=2 * FRAME.period)
     every_other = blocks.keep_one_in_n(gr.sizeof_gr_complex * FRAME.csi_length, 2)
-    graph.connect(source(link.samples[:20480]), otfspred.channel_estimator(), every_other, predictor)
+    graph.connect(
+        source(link.samples[:20480]), otfspred.channel_estimator(), every_other, predictor
+    )
     sink = Sink(graph, predictor)
     graph.run()
     assert len(sink.read().data) == 10 and warnings() == []
+
+
+def rearranging(name):
+    """Stock blocks, which pass the tags on."""
+    size, length = gr.sizeof_gr_complex, FRAME.csi_length
+    if name == "conjugated":
+        middle = blocks.conjugate_cc()
+        return blocks.vector_to_stream(size, length), middle, blocks.stream_to_vector(size, length)
+    order = mistaken(name, np.arange(length)[None])[0].tolist()
+    return [blocks.vector_map(size, [length], [[[0, index] for index in order]])]
+
+
+@pytest.mark.parametrize("name", ["transposed", "conjugated", "FFT order"])
+@pytest.mark.parametrize("where", ["csi_predictor", "otfs_equalizer"])
+def test_our_own_items_that_were_rearranged_are_named_in_any_noise(warnings, name, where):
+    link = air(otfspred.frame(pilot_period=4), 12, snr=0)
+    graph, estimator = gr.top_block(), otfspred.channel_estimator(link.frame)
+    predictor, equalizer = otfspred.csi_predictor(link.frame), otfspred.equalizer(link.frame)
+    middle = [*rearranging(name), predictor]
+    if where == "otfs_equalizer":
+        middle = [predictor, *middle[:-1]]
+    delay = blocks.delay(gr.sizeof_gr_complex * FRAME.csi_length, 1)
+    graph.connect(estimator, delay, *middle, (equalizer, 1))
+    finish(graph, link, equalizer, estimator)
+    [(block, text)] = warnings()
+    assert block == where and name in text
 
 
 def samples_of(items):
@@ -191,12 +219,18 @@ def test_the_equalizer_names_untagged_priors_of_another_frame(moving, warnings, 
     assert named in text and "Delay" in text
 
 
-@pytest.mark.parametrize("kind", ["another link", "scaled", "negated"])
-def test_priors_that_keep_being_worse_than_none_get_a_warning(link, warnings, kind):
-    other = air(frames=70).csi
-    wrong = {"another link": other, "scaled": TERMS * other, "negated": -link.csi}[kind]
-    run(otfspred.equalizer(rounds=4), link.samples, wrong)
-    assert len(warnings()) == 1
+def test_frames_without_a_pilot_do_not_vouch_for_priors_that_are_half_a_turn_off(warnings):
+    link = air(otfspred.frame(pilot_period=4), 100, scenario="hst-single")
+    run(otfspred.equalizer(link.frame, rounds=4), link.samples, np.roll(link.csi, -1, 0))
+    [(_, text)] = warnings()
+    assert "Delay" in text
+
+
+def test_priors_that_keep_being_worse_than_none_get_a_warning(link, warnings):
+    for wrong in (air(frames=70).csi, TERMS * link.csi):
+        run(otfspred.equalizer(rounds=4), link.samples, wrong)
+        [(_, text)] = warnings()
+        assert "worse than none" in text
 
 
 def test_the_predictor_says_once_that_it_is_worse_than_predicting_zero(link, warnings, rng):
@@ -231,9 +265,9 @@ def test_no_single_path_within_the_band_looks_misarranged(terms, warnings):
     assert [text for _, text in warnings() if "seem" in text] == []
 
 
-def reports(block, port, *inputs):
+def reports(block, port, stream):
     graph, store = gr.top_block(), blocks.message_debug()
-    graph.connect(source(*inputs), block)
+    graph.connect(source(stream), block)
     graph.msg_connect(block, port, store, "store")
     sink = Sink(graph, block)
     graph.run()
@@ -252,6 +286,14 @@ def test_health_gives_the_errors_of_the_last_32_predictions(link, horizon):
     for key, forecast in (("prediction_error", predicted.data), ("hold_error", held)):
         expected = decibels(forecast[scored - horizon] - items[scored], items[scored])
         assert health[-1][key] == pytest.approx(expected, abs=1e-3)
+
+
+def test_health_does_not_depend_on_how_the_stream_is_cut(link):
+    whole, singly = otfspred.csi_predictor(), otfspred.csi_predictor()
+    singly.set_max_noutput_items(1)
+    estimates = run(otfspred.channel_estimator(), link.samples)
+    estimates.tags = [tag for tag in estimates.tags if tag[1] == "max_doppler"]
+    assert reports(whole, "health", estimates)[0] == reports(singly, "health", estimates)[0]
 
 
 def test_the_receiver_passes_the_predictors_health_on(link):

@@ -19,7 +19,7 @@ public:
 
     static const pmt::pmt_t& port();
 
-    /// Takes the block's input and output at `offset`. Throws if the input cannot be meant for it.
+    /// Takes the block's input and output at `offset`. Throws if the input is not meant for it.
     virtual void review(gr::block& block, uint64_t offset, item input, item output,
                         bool after_break) = 0;
 };
