@@ -22,19 +22,24 @@ public:
     }
 
 private:
+    void reset() override
+    {
+        receiver_block::reset();
+        d_stamps.emplace(d_settings, d_receiver.geometry().csi_length());
+    }
+
     bool process(uint64_t, bool) override
     {
         d_receiver.estimate();
         d_receiver.finish(out<gr_complex>(0), out<gr_complex>(1));
         write_link_tags();
-        const csi_stamp stamp{nitems_written(0), 0, d_settings};
-        const int length = d_receiver.geometry().csi_length();
-        d_tags.push_back(
-            new_tag(csi_stamp::key(), stamp.value(out<gr_complex>(0), out<gr_complex>(1), length)));
+        if (const auto stamp = d_stamps->next(out<gr_complex>(0), out<gr_complex>(1)))
+            d_tags.push_back(new_tag(csi_stamp::key(), *stamp));
         return true;
     }
 
     const pmt::pmt_t d_settings;
+    std::optional<stamp_writer> d_stamps;
 };
 
 channel_estimator::sptr channel_estimator::make(const frame& frame, const std::string& doppler_key,

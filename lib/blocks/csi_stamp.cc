@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "csi_stamp.h"
 
+#include "csi.h"
 #include "require.h"
 
 #include <gnuradio/block_detail.h>
@@ -10,6 +11,9 @@ namespace gr::otfspred {
 namespace {
 
 enum field { frame_field, horizon_field, settings_field, first_print, fields = first_print + 2 };
+
+/// Items that are all stamped, and the spacing of stamps after them.
+constexpr uint64_t first_items = 32, later_period = 16;
 
 /// Allows for rounding to single precision, and for nothing else.
 constexpr double print_tolerance = 1e-6;
@@ -100,6 +104,16 @@ std::optional<std::string> csi_stamp::difference_from(const pmt::pmt_t& ours) co
     return std::nullopt;
 }
 
+std::optional<pmt::pmt_t> stamp_writer::next(const gr_complex* csi, const gr_complex* covariance)
+{
+    const uint64_t frame = d_items++;
+    if (!dsp::is_known(csi, d_length))
+        return std::nullopt;
+    if (++d_known_items > first_items && d_known_items % later_period)
+        return std::nullopt;
+    return csi_stamp{frame, 0, d_settings}.value(csi, covariance, d_length);
+}
+
 stamp_reader::stamp_reader(int input, int taps, int terms)
     : d_input(input),
       d_mistakes(dsp::item_mistakes(terms)),
@@ -141,15 +155,15 @@ stamp_reader::result stamp_reader::read(const gr::block& block, uint64_t offset,
             dsp::require(other->frame == stamp->frame, "the CSI of frame ", stamp->frame,
                          " came with the covariance of frame ", other->frame,
                          ": give both ports the same Delay");
-        return {stamp, std::nullopt};
+        return {true, stamp, std::nullopt};
     }
     if (dsp::read_normalised(csi, d_given))
         for (const dsp::item_mistake& mistake : d_mistakes) {
             mistake.undo(d_given, d_meant);
             if (matching(csi_port, fingerprint_of(d_meant.data(), length)))
-                return {std::nullopt, mistake.name};
+                return {true, std::nullopt, mistake.name};
         }
-    return {};
+    return {true, std::nullopt, std::nullopt};
 }
 
 } // namespace gr::otfspred

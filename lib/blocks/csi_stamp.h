@@ -38,11 +38,28 @@ struct csi_stamp {
     std::optional<std::string> difference_from(const pmt::pmt_t& ours) const;
 };
 
+/// Stamps one run's estimates. Wiring seldom changes and a tag costs microseconds in every block
+/// that it passes, so after the first items only a few get one.
+class stamp_writer
+{
+public:
+    stamp_writer(pmt::pmt_t settings, int length) : d_settings(settings), d_length(length) {}
+
+    /// The tag's value for the next item, if it gets one. `covariance` may be null.
+    std::optional<pmt::pmt_t> next(const gr_complex* csi, const gr_complex* covariance);
+
+private:
+    pmt::pmt_t d_settings;
+    int d_length;
+    uint64_t d_items = 0, d_known_items = 0;
+};
+
 /// Reads the stamps on a block's CSI input, and on the covariance input that follows it.
 class stamp_reader
 {
 public:
     struct result {
+        bool tagged = false; ///< if not, what the last tag showed still holds
         std::optional<csi_stamp> stamp;
         std::optional<std::string> mistake; ///< that the item has undergone since it was stamped
     };

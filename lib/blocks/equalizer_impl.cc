@@ -54,7 +54,8 @@ private:
         const auto horizon =
             d_kind == receiver_kind::predicted ? std::optional(d_horizon) : std::nullopt;
         d_priors.emplace(d_receiver.geometry(), horizon, d_settings, d_logger);
-        d_frames = d_stale_priors = 0;
+        d_stamps.emplace(d_settings, d_csi.size());
+        d_stale_priors = 0;
         d_total_rounds = 0;
     }
 
@@ -86,7 +87,6 @@ private:
                 d_receiver.had_pilot() ? d_receiver.health().prediction_error : std::nullopt;
             d_priors->check_fit(in<gr_complex>(1), d_csi.data(), error);
         }
-        ++d_frames;
         return true;
     }
 
@@ -99,9 +99,8 @@ private:
         for (const tag_t& tag : d_tags)
             if (tag.key == d_doppler_key || tag.key == d_snr_key || tag.key == frame_clock::key())
                 notes = pmt::dict_add(notes, tag.key, tag.value);
-        const csi_stamp stamp{d_frames, 0, d_settings};
-        notes = pmt::dict_add(notes, csi_stamp::key(),
-                              stamp.value(d_csi.data(), d_covariance.data(), d_csi.size()));
+        if (const auto stamp = d_stamps->next(d_csi.data(), d_covariance.data()))
+            notes = pmt::dict_add(notes, csi_stamp::key(), *stamp);
         message_port_pub(d_csi_port, pmt::cons(notes, pmt::init_c32vector(d_csi.size(), d_csi)));
     }
 
@@ -131,7 +130,7 @@ private:
     const int d_horizon;
     const pmt::pmt_t d_settings;
     std::optional<prior_input> d_priors;
-    uint64_t d_frames = 0; // unlike a frame's index, this leaves lost ones out
+    std::optional<stamp_writer> d_stamps;
     int d_stale_priors = 0;
     std::vector<gr_complex> d_csi, d_covariance;
 };

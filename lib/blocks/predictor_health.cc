@@ -2,7 +2,6 @@
 #include <gnuradio/otfspred/predictor_health.h>
 
 #include "continuity_check.h"
-#include "csi.h"
 #include "csi_stamp.h"
 #include "prediction_score.h"
 #include "tag_value.h"
@@ -35,9 +34,11 @@ public:
     void review(gr::block& block, uint64_t offset, item input, item output,
                 bool after_break) override
     {
-        if (dsp::is_known(input.first, length()))
-            follow_source(block, offset, input);
-        if (d_in_step)
+        const auto [tagged, found, mistake] =
+            d_stamps.read(block, offset, input.first, input.second);
+        if (mistake)
+            warn_of(*mistake);
+        if (tagged && follow_source(offset, found))
             stamp(block, offset, output);
 
         if (after_break) {
@@ -54,22 +55,20 @@ public:
     }
 
 private:
-    int length() const { return d_taps * d_terms; }
-
-    void follow_source(gr::block& block, uint64_t offset, item input)
+    /// False unless the input counts the source's frames, as it does not once it is decimated.
+    bool follow_source(uint64_t offset, const std::optional<csi_stamp>& found)
     {
-        const auto [found, mistake] = d_stamps.read(block, offset, input.first, input.second);
-        if (mistake)
-            warn_of(*mistake);
-        const auto last = std::exchange(d_source, found);
-        // Items that are decimated or repeated on their way no longer count the source's frames.
-        const bool was_in_step = d_in_step;
-        d_in_step = d_source && last && offset - d_source->frame == d_lag;
-        if (!d_source)
-            return;
-        d_lag = offset - d_source->frame;
-        if (was_in_step || !d_in_step)
-            return;
+        const bool in_step =
+            d_source && found && found->frame - d_source->frame == offset - d_source_offset;
+        d_source = found;
+        d_source_offset = offset;
+        if (in_step)
+            check_source();
+        return in_step;
+    }
+
+    void check_source()
+    {
         d_source->require_layout(d_taps, d_terms);
         if (std::abs(d_source->frame_period() / d_period - 1) > period_tolerance)
             warn_once(fmt::format("the CSI's frame_period is {:.4g} s, and this block's {:.4g} s: "
@@ -79,10 +78,10 @@ private:
 
     void stamp(gr::block& block, uint64_t offset, item output) const
     {
-        const csi_stamp ahead{offset - d_lag + d_horizon, d_source->horizon + d_horizon,
+        const csi_stamp ahead{d_source->frame + d_horizon, d_source->horizon + d_horizon,
                               d_source->settings};
-        const tag_t tag =
-            new_tag(csi_stamp::key(), ahead.value(output.first, output.second, length()), offset);
+        const tag_t tag = new_tag(
+            csi_stamp::key(), ahead.value(output.first, output.second, d_taps * d_terms), offset);
         for (int port = 0; port < block.detail()->noutputs(); ++port)
             block.detail()->add_item_tag(port, tag);
     }
@@ -131,9 +130,9 @@ private:
     stamp_reader d_stamps;
     dsp::prediction_score d_score;
     dsp::continuity_check d_continuity;
-    std::optional<csi_stamp> d_source; // of the latest input that was not empty
-    uint64_t d_lag = 0;                // its offset less its frame, modulo 2^64
-    bool d_in_step = false, d_warned = false;
+    std::optional<csi_stamp> d_source; // of the latest input that was tagged
+    uint64_t d_source_offset = 0;
+    bool d_warned = false;
 };
 
 } // namespace

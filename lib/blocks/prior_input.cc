@@ -23,7 +23,9 @@ void prior_input::check_stamps(gr::block& block, const gr_complex* prior,
                                const gr_complex* covariance)
 {
     const uint64_t frame = block.nitems_read(1);
-    const auto [stamp, mistake] = d_stamps.read(block, frame, prior, covariance);
+    const auto [tagged, stamp, mistake] = d_stamps.read(block, frame, prior, covariance);
+    if (!tagged)
+        return;
     if (mistake)
         warn_of(*mistake);
     d_own_loop = stamp && stamp->horizon && stamp->settings == d_settings;

@@ -76,6 +76,18 @@ def test_a_covariance_with_a_delay_of_its_own_is_refused(link, before, after):
         feed_forward(link, before, after)
 
 
+def test_a_delay_that_changes_later_is_refused_too(link):
+    graph, estimator = gr.top_block(), otfspred.channel_estimator()
+    graph.connect(source(link.samples), estimator, store := blocks.vector_sink_c(FRAME.csi_length))
+    graph.run()
+    items = np.insert(np.reshape(store.data(), (70, -1)), [0, 40], 0, axis=0)
+    tags = [(t.offset + 1 + (t.offset >= 40), str(t.key), t.value) for t in store.tags()]
+    graph, equalizer = gr.top_block(), otfspred.equalizer(rounds=1)
+    graph.connect(source(Stream(items, tags)), otfspred.csi_predictor(), (equalizer, 1))
+    with pytest.raises(RuntimeError, match="lags by 2"):
+        finish(graph, link, equalizer)
+
+
 def test_the_delay_may_stand_on_either_side_of_the_predictor(link, warnings):
     np.testing.assert_array_equal(feed_forward(link), feed_forward(link, (0, 0), (1, 1)))
     assert warnings() == []
