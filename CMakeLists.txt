@@ -17,7 +17,7 @@ include(GNUInstallDirs)
 
 # GNU Radio first: its package looks for the Python that it was built against.
 if(OTFSPRED_BLOCKS)
-    find_package(Gnuradio 3.10 COMPONENTS blocks fec)
+    find_package(Gnuradio 3.10 COMPONENTS blocks fec fft filter)
     # Leaving the blocks out unasked would hide a forgotten package until GRC shows nothing.
     if(NOT Gnuradio_FOUND)
         message(FATAL_ERROR

@@ -8,6 +8,9 @@ dependencies:
   - gnuradio-core=3.10.11
   - gnuradio-grc
   - gnuradio-qtgui
+  - gnuradio-soapy
+  - gnuradio-uhd
+  - gnuradio-zeromq
   # The Qt 5 build of Qwt. The solver's own choice is for Qt 6, and aborts Qt flowgraphs.
   - qwt=6.3.0=h7c222af_0
   - pybind11=2.13.6

@@ -23,7 +23,8 @@ templates:
 documentation: |-
     Puts together the file of a File Sender or of "otfspred transmit", and writes it as soon as \
     it is whole. If it is not when the program ends, the missing bytes are named, the rest goes \
-    to FILE.partial, and the exit status is 1.
+    to FILE.partial, and the exit status is 1. A later run with the same File fills those gaps. \
+    A file that another block is reading or writing is refused.
 
     Input bytes: from a Packet Decoder, with the length tag packet_len.
 

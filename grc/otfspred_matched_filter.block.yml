@@ -16,7 +16,7 @@ parameters:
 -   id: sample_rate
     label: Radio's Sample Rate
     dtype: real
-    default: 1.92e6
+    default: 2e6
 
 inputs:
 -   label: in
@@ -36,12 +36,16 @@ asserts:
 templates:
     imports: from gnuradio import otfspred
     make: otfspred.matched_filter(${frame}, ${sample_rate})
+    callbacks:
+    - set_sample_rate(${sample_rate})
 
 documentation: |-
     The receiver's half of the pulse: it filters a radio's samples, and resamples them for Frame \
     Sync. The radio's rate need not be the transmitter's.
 
     Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
+    Radio's Sample Rate: where the radio has rounded it, the rate in its rx_rate tag is used. A \
+    tag more than 10% away, as from before a decimator, only gives a warning.
 
     Input in: samples at the radio's rate, at any level.
     Output out: samples at twice frame.sample_rate.

@@ -16,11 +16,17 @@ parameters:
 -   id: sample_rate
     label: Radio's Sample Rate
     dtype: real
-    default: 1.92e6
+    default: 2e6
 -   id: level
     label: Level (RMS)
     dtype: real
     default: '0.18'
+-   id: tail
+    label: Tail (samples)
+    dtype: int
+    # SoapyHackRF queues 15 buffers of 131,072 samples and libhackrf 4; one more for the device.
+    default: '2621440'
+    hide: part
 
 inputs:
 -   label: in
@@ -37,10 +43,13 @@ asserts:
 - ${ not flowgraph_frames or frame.settings() in flowgraph_frames }
 - ${ 1.25 * frame.sample_rate <= sample_rate <= 128 * frame.sample_rate }
 - ${ 0 < level <= 1 }
+- ${ tail >= 0 }
 
 templates:
     imports: from gnuradio import otfspred
-    make: otfspred.pulse_shaper(${frame}, ${sample_rate}, ${level})
+    make: otfspred.pulse_shaper(${frame}, ${sample_rate}, ${level}, ${tail})
+    callbacks:
+    - set_sample_rate(${sample_rate})
 
 documentation: |-
     Resamples frames for a radio, with a root-raised cosine of roll-off 0.25. The signal is 1.25 \
@@ -49,6 +58,9 @@ documentation: |-
     Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
     Level: over full scale. The default leaves 15 dB for peaks. Behind a Fading Channel, use \
     0.1.
+    Tail: zeros that follow the end of the input. A radio drops what it has queued when the \
+    flowgraph ends, so this must be longer than its queue. The default covers a HackRF's. With no \
+    radio behind it, use 0.
 
     Input in: samples at frame.sample_rate and unit mean power.
     Output out: samples at the radio's rate.

@@ -27,7 +27,7 @@ if(OTFSPRED_BLOCKS)
     add_library(gnuradio-otfspred ${linkage} ${block_sources})
     target_include_directories(gnuradio-otfspred PUBLIC ${PROJECT_SOURCE_DIR}/include)
     target_link_libraries(gnuradio-otfspred PUBLIC gnuradio::gnuradio-runtime
-                          PRIVATE otfspred-dsp gnuradio::gnuradio-fec)
+                          PRIVATE otfspred-dsp gnuradio::gnuradio-fec gnuradio::gnuradio-filter)
     if(linkage STREQUAL SHARED)
         install(TARGETS gnuradio-otfspred)
         install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)

@@ -1,9 +1,11 @@
 """A file as packets that may be lost, repeated or reordered, and the file again from them."""
 
 import bisect
+import heapq
+import itertools
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 #: Ends in the format's version.
@@ -11,14 +13,43 @@ MARK = b"OTF\x01"
 #: That mark; the whole file's CRC-32 and size; where in it the packet's bytes belong.
 HEADER = struct.Struct(">4sIII")
 LARGEST = 2**32 - 1
+#: Bytes that are read at once.
+BLOCK = 1 << 20
+#: Bytes [start, end) of a file. Lists of them are in order.
+Range = tuple[int, int]
 
 
-def _checksum(stream: BinaryIO) -> int:
-    stream.seek(0)
+def _blocks(stream: BinaryIO, ranges: Iterable[Range]) -> Iterator[tuple[int, bytes]]:
+    """Each with its place in the stream."""
+    for start, end in ranges:
+        for at in range(start, end, BLOCK):
+            stream.seek(at)
+            yield at, stream.read(min(end - at, BLOCK))
+
+
+def _crc(blocks: Iterable[tuple[int, bytes]]) -> int:
     crc = 0
-    while block := stream.read(1 << 20):
+    for _, block in blocks:
         crc = zlib.crc32(block, crc)
     return crc
+
+
+def checksum(stream: BinaryIO, ranges: Iterable[Range]) -> int:
+    return _crc(_blocks(stream, ranges))
+
+
+def between(ranges: Iterable[Range], size: int) -> list[Range]:
+    """The rest of a file of that size."""
+    edges = [0, *itertools.chain(*ranges), size]
+    return [(low, high) for low, high in zip(edges[::2], edges[1::2], strict=True) if low < high]
+
+
+def _remove(ranges: list[Range], start: int, end: int) -> None:
+    first = bisect.bisect(ranges, start, key=lambda gap: gap[1])
+    last = bisect.bisect_left(ranges, end, key=lambda gap: gap[0])
+    if first < last:
+        rest = (ranges[first][0], start), (end, ranges[last - 1][1])
+        ranges[first:last] = [(low, high) for low, high in rest if low < high]
 
 
 def count_packets(size: int, length: int) -> int:
@@ -31,7 +62,8 @@ def count_packets(size: int, length: int) -> int:
 
 
 def packets(stream: BinaryIO, length: int) -> Iterator[bytes]:
-    crc, size, step = _checksum(stream), stream.tell(), length - HEADER.size
+    size, step = stream.seek(0, 2), length - HEADER.size
+    crc = checksum(stream, [(0, size)])
     stream.seek(0)
     for index in range(count_packets(size, length)):
         yield HEADER.pack(MARK, crc, size, index * step) + stream.read(step).ljust(step, b"\0")
@@ -41,34 +73,55 @@ class Reassembly:
     """Writes the first file that it hears of into `stream`."""
 
     def __init__(self, stream: BinaryIO) -> None:
-        self._stream, self._crc = stream, 0
+        self.stream, self.crc = stream, 0
         self.size: int | None = None
-        self.missing: list[tuple[int, int]] = []  #: byte ranges [start, end), in order
+        self.unheard: list[Range] = []  #: what no packet has brought
+        self.missing: list[Range] = []  #: and no earlier run either
         self.foreign = 0  #: packets of another file, or of none
+        self._step = 1
 
     def add(self, packet: bytes) -> None:
         mark, crc, size, start = HEADER.unpack_from(packet.ljust(HEADER.size, b"\0"))
         fits = mark == MARK and len(packet) > HEADER.size and start <= size
         if fits and self.size is None:
-            self._crc, self.size, self.missing = crc, size, [(0, size)] * (size > 0)
-            self._stream.truncate(size)
-        if not fits or (crc, size) != (self._crc, self.size):
+            self.crc, self.size, self._step = crc, size, len(packet) - HEADER.size
+            self.unheard, self.missing = between([], size), between([], size)
+            self.stream.truncate(size)
+        if not fits or (crc, size) != (self.crc, self.size):
             self.foreign += 1
             return
-        end = min(start + len(packet) - HEADER.size, size)
-        self._stream.seek(start)
-        self._stream.write(packet[HEADER.size :][: end - start])
-        first = bisect.bisect(self.missing, start, key=lambda gap: gap[1])
-        last = bisect.bisect_left(self.missing, end, key=lambda gap: gap[0])
-        if first < last:
-            rest = (self.missing[first][0], start), (end, self.missing[last - 1][1])
-            self.missing[first:last] = [(low, high) for low, high in rest if low < high]
+        body = packet[HEADER.size :][: size - start]
+        self._write(start, body)
+        _remove(self.unheard, start, start + len(body))
+
+    def _write(self, start: int, body: bytes) -> None:
+        self.stream.seek(start)
+        self.stream.write(body)
+        _remove(self.missing, start, start + len(body))
+
+    def join(self, earlier: BinaryIO, held: list[Range]) -> None:
+        """Fills the gaps from another copy of this file, where that has its bytes."""
+        wanted = self.missing.copy()
+        for gap in between(held, self.size or 0):
+            _remove(wanted, *gap)
+        for start, block in _blocks(earlier, wanted):
+            self._write(start, block)
+
+    def completed_by(self, earlier: BinaryIO) -> bool:
+        """Whether the file's checksum comes out right with the gaps filled from there."""
+        held = _blocks(self.stream, between(self.missing, self.size or 0))
+        return _crc(heapq.merge(held, _blocks(earlier, self.missing))) == self.crc
 
     def complete(self) -> bool:
         return self.size is not None and not self.missing
 
-    def missing_bytes(self) -> int:
-        return sum(end - start for start, end in self.missing)
+    def packets_in(self, ranges: list[Range]) -> int:
+        """The number of the file's packets that have a byte in these."""
+        count = counted_to = 0
+        for start, end in ranges:
+            first, counted_to = max(start // self._step, counted_to), -(-end // self._step)
+            count += counted_to - first
+        return count
 
     def fault(self) -> str | None:
         """Why the stream does not hold the whole file."""
@@ -77,6 +130,7 @@ class Reassembly:
         if self.missing:
             shown = [f"{start}-{end - 1}" for start, end in self.missing[:10]]
             more = f" and {len(self.missing) - 10} more ranges" if self.missing[10:] else ""
-            count = f"{self.missing_bytes():,} of {self.size:,} bytes"
+            count = f"{sum(end - start for start, end in self.missing):,} of {self.size:,} bytes"
             return f"{count} are missing: bytes {', '.join(shown)}{more}"
-        return None if _checksum(self._stream) == self._crc else "the file's checksum is wrong"
+        right = checksum(self.stream, [(0, self.size)]) == self.crc
+        return None if right else "the file's checksum is wrong"

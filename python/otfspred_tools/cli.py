@@ -21,6 +21,7 @@ from .commands import (
     train,
     transmit,
 )
+from .signals import exiting_on_signals
 
 
 class _Version(argparse.Action):
@@ -67,18 +68,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ["GR_CONF_LOG_LOG_FILE"] = "stderr"
     logging.basicConfig(format="otfspred: %(message)s")
     logging.getLogger("otfspred").setLevel(logging.INFO)
-    # A batch system ends a job so. Workers and half-written files then go too.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        arguments = _parser().parse_args(argv)
-        arguments.run(arguments)
-        sys.stdout.flush()
+        with exiting_on_signals():
+            arguments = _parser().parse_args(argv)
+            arguments.run(arguments)
+            sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (ValueError, OSError, ImportError, RuntimeError, MemoryError) as error:
         print(f"otfspred: error: {str(error) or type(error).__name__}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
     return 0

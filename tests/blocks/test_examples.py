@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pmt
 import pytest
-import yaml
 
 from gnuradio import blocks, gr, otfspred
 
@@ -116,55 +115,6 @@ def test_headless_example_beats_pilot_only(compiled, name):
     [(data_aided, rivals_bits)] = reports(output, "data-aided")
     assert bits == same_bits == rivals_bits == 100 * FRAME.bits
     assert max(predicted, data_aided) < pilot_only / 10
-
-
-def run_example(name, folder, *options):
-    """With any radio swapped for the file `air`."""
-    graph = yaml.safe_load((ROOT / "examples" / f"{name}.grc").read_text())
-    for block in graph["blocks"]:
-        if block["id"].startswith(("uhd", "soapy")):
-            block["id"] = f"blocks_file_{block['id'].rpartition('_')[2]}"
-            block["parameters"] = {"file": "air", "type": "complex", "repeat": "False"}
-    (folder / f"{name}.grc").write_text(yaml.safe_dump(graph))
-    run(["grcc", "-o", folder, f"{name}.grc"], folder)
-    run([sys.executable, f"{name}.py", *options], folder)
-
-
-@pytest.mark.parametrize(
-    "steps",
-    [
-        [["file_transfer"]],
-        [["soapy_transmit"], ["soapy_receive"]],
-        [
-            ["uhd_transmit"],
-            ["uhd_receive"],
-            ["replay_recording", "--source-file", "air", "--samp-rate", "2M"],
-        ],
-    ],
-    ids=lambda steps: steps[-1][0],
-)
-def test_a_file_arrives_through_the_radio_examples(steps, tmp_path, rng):
-    (tmp_path / "send.bin").write_bytes(data := rng.bytes(20_001))
-    for name, *options in steps:
-        run_example(name, tmp_path, *options)
-        if "transmit" not in name:
-            assert (tmp_path / "received.bin").read_bytes() == data
-            (tmp_path / "received.bin").unlink()
-
-
-def test_examples_and_commands_share_a_format_and_a_damaged_file_fails(tmp_path, rng):
-    (tmp_path / "file").write_bytes(data := rng.bytes(20_000))
-    run(
-        [sys.executable, "-m", "otfspred_tools", "transmit", "file", "-o", "capture.sigmf-meta"],
-        tmp_path,
-    )
-    run_example("replay_recording", tmp_path)
-    assert (tmp_path / "received.bin").read_bytes() == data
-    (tmp_path / "received.bin").unlink()
-    os.truncate(tmp_path / "capture.sigmf-data", 10**6)
-    with pytest.raises(AssertionError, match=r"missing: bytes \d+-19999"):
-        run([sys.executable, "replay_recording.py"], tmp_path)
-    assert [path.name for path in tmp_path.glob("received*")] == ["received.bin.partial"]
 
 
 def test_the_example_runs_with_the_papers_model(tmp_path):

@@ -297,7 +297,6 @@ def test_a_speed_becomes_a_doppler_tag(unit, message, hertz, sent):
         (lambda: otfspred.frame_sync(otfspred.frame()), "sync_samples of 29 or more"),
         (lambda: otfspred.pulse_shaper(FRAME, 1e6), "sample_rate must be 1200000 to"),
         (lambda: otfspred.pulse_shaper(FRAME, 2e6, level=0), "level"),
-        (lambda: otfspred.matched_filter(FRAME, 1_920_100), "no simple multiple.*try 1920000"),
         (lambda: otfspred.speed_tagger(FRAME, "mph"), "km/h, m/s or knots"),
     ],
 )

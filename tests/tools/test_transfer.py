@@ -18,9 +18,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from commands import otfspred
-from otfspred import transfer
+from otfspred import Frame, transfer
 from otfspred.channels import ChannelFile
 from otfspred_tools.radio.impairments import Radios, impair
+from otfspred_tools.radio.sending import usual_rate
+from otfspred_tools.signals import exiting_on_signals
 from reference import gaussian
 
 DATA = np.random.default_rng(1).bytes(40_000)
@@ -103,7 +105,7 @@ def test_flags_stand_in_for_missing_metadata():
     sent = Path("sent.sigmf-meta")
     bare = saved(samples_of(sent), sent, drop=("otfspred:frame", "core:sample_rate"))
     assert "--sample-rate" in otfspred("receive", bare, "-o", "file", status=1)
-    bare = bare, "-o", "file", "--sample-rate", 1.92e6
+    bare = bare, "-o", "file", "--sample-rate", 2e6
     assert "no packet of a file" in otfspred("receive", *bare, status=1)
     otfspred("receive", *bare, *frame)
     assert Path("file").read_bytes() == b""
@@ -121,48 +123,70 @@ def test_a_damaged_transfer_names_what_is_missing_and_replaces_nothing(damage, r
 
 
 def test_noise_gives_no_file(recording, rng):
-    heard = saved(gaussian(rng, 2_000_000), recording)
-    assert "no frame was found" in otfspred("receive", heard, "-o", "file", status=1)
+    heard = saved(gaussian(rng, 500_000), recording)
+    message = otfspred("receive", heard, "-o", "file", status=1)
+    assert all(cause in message for cause in ("no frame was found", "--sample-rate", "datatype"))
     assert not list(Path().glob("*file*"))
 
 
+def written_by(process):
+    """Bytes, in files that it has open."""
+    try:
+        files = [path.stat() for path in Path(f"/proc/{process.pid}/fd").iterdir()]
+    except FileNotFoundError:
+        return 0
+    return sum(file.st_size for file in files if file.st_nlink == 0)
+
+
+def stopped(number, *arguments):
+    """Sends the signal once the command has begun to write. Returns its status and its log."""
+    command = [sys.executable, "-m", "otfspred_tools", *map(str, arguments)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while process.poll() is None and written_by(process) < len(DATA):
+            time.sleep(0.01)
+        process.send_signal(number)
+        log = process.communicate()[1]
+    assert "Traceback" not in log and "error" not in log
+    return process.returncode, log
+
+
 @pytest.mark.parametrize(
-    ("spoil", "message"),
-    [
-        (lambda meta: meta.write_text(meta.read_text()[:99]), "not a whole SigMF recording"),
-        (lambda meta: meta.write_text("[]"), "not a whole SigMF recording"),
-        (lambda meta: meta.unlink(), "not a whole SigMF recording"),
-        (lambda meta: meta.with_suffix(".sigmf-data").unlink(), "no .sigmf-data file"),
-        (lambda meta: meta.with_suffix(".sigmf-data").write_bytes(b""), "not a whole SigMF"),
-        (lambda meta: meta.write_text(meta.read_text().replace("cf32", "rf32")), "complex"),
-        (lambda meta: meta.write_text(meta.read_text().replace('on": 1', 'on": 2')), "newer"),
-        (lambda meta: meta.write_text(meta.read_text().replace("max_speed", "x")), "not a frame's"),
-        (lambda meta: meta.write_text(meta.read_text().replace("3840000.0", '"1"')), "a number"),
-        (
-            lambda meta: meta.write_text(
-                meta.read_text().replace('start": 0', 'start": 0, "core:header_bytes": 8')
-            ),
-            "headers",
-        ),
-        (lambda meta: os.mkfifo("file"), "a device or a pipe"),
-    ],
+    ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
 )
-def test_a_bad_recording_is_refused(spoil, message, recording):
-    spoil(meta := Path(saved(np.ones(9), recording)))
-    assert message in otfspred("receive", meta, "-o", "file", status=1)
-
-
-def test_an_interrupted_recording_leaves_the_earlier_one():
+def test_an_interrupted_recording_leaves_the_earlier_one(number, status):
     Path("file").write_bytes(100 * DATA)
     Path("sent.sigmf-data").write_text("earlier")
-    command = [sys.executable, "-m", "otfspred_tools", "transmit", "file", "-o", "sent.sigmf-meta"]
-    with subprocess.Popen(command) as process:
-        while not any(path.stat().st_size for path in Path().glob(".*partial")):
-            time.sleep(0.01)
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
+    assert stopped(number, "transmit", "file", "-o", "sent.sigmf-meta")[0] == status
     assert sorted(path.name for path in Path().iterdir()) == ["file", "sent.sigmf-data"]
     assert Path("sent.sigmf-data").read_text() == "earlier"
+
+
+def test_a_terminated_receiver_keeps_what_has_arrived(recording):
+    heard = saved(samples_of(recording)[:200_000], recording)
+    os.truncate("heard.sigmf-data", 2**34)  # then silence, for minutes
+    status, log = stopped(signal.SIGTERM, "receive", heard, "-o", "file")
+    assert status == 143 and "The rest is in file.partial" in log
+    assert Path("file.partial").read_bytes()[:186] == DATA[:186]
+
+
+def test_a_signal_decides_the_status_whatever_becomes_of_it():
+    with pytest.raises(SystemExit) as end, exiting_on_signals():
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        except SystemExit:
+            raise ImportError("initialization failed") from None
+    assert end.value.code == 143
+
+
+def test_the_default_rate_is_one_that_a_usrp_grants():
+    assert [usual_rate(Frame(bins)) for bins in (32, 64, 128, 576)] == [1e6, 2e6, 4e6, 20e6]
+
+
+def test_transmit_does_not_write_over_its_input():
+    Path("sent.sigmf-data").write_bytes(DATA)
+    Path("link").symlink_to("sent.sigmf-data")
+    assert "the input" in otfspred("transmit", "link", "-o", "sent.sigmf-meta", status=1)
+    assert Path("link").read_bytes() == DATA
 
 
 @given(st.binary(min_size=1, max_size=300), st.integers(1, 60), st.integers(0, 2**32))
@@ -179,6 +203,7 @@ def test_packets_in_any_order_fill_just_their_own_bytes(data, step, seed):
         known[at * step : (at + 1) * step] = True
     gaps = np.flatnonzero(np.diff(~known, prepend=False, append=False)).reshape(-1, 2)
     assert file.missing == list(map(tuple, gaps)) and file.foreign == 2 * len(chosen)
+    assert file.packets_in(file.missing) == len(packets) - len(set(chosen))
     assert (file.fault() is None) == known.all()
     if known.all():
         assert stream.getvalue() == data

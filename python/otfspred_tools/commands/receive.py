@@ -4,17 +4,30 @@ import argparse
 import json
 import logging
 import tempfile
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import options
 from ..radio.frame_options import add_frame, frame_of
 
+if TYPE_CHECKING:
+    from ..radio.capture import Capture
+    from ..radio.receiving import Input
+
+#: Frames that a codeword is spread over.
+SHORTEST = 8
+#: A good link is acquired once, and one whose clock is beyond reach once in fewer frames than this.
+SLIPPING = 50
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = options.adder(parser)
-    parser.add_argument("recording", type=Path, help="a .sigmf-meta, .sigmf-data or .sigmf")
+    parser.add_argument(
+        "recording", type=Path, help="a .sigmf-meta or .sigmf-data, an archive or a collection"
+    )
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    parser.add_argument("--only", metavar="NAME", help="of several recordings, read this one")
     parser.add_argument("--sample-rate", type=float, help="default: the recording's")
     parser.add_argument(
         "--receiver",
@@ -40,43 +53,97 @@ def _text(report: dict[str, Any]) -> str:
             "SNR: {snr_db:.1f} dB. Maximum Doppler: {max_doppler_hz:.0f} Hz",
             "Carrier offset: {carrier_offset_hz:.0f} Hz. Clock error: {clock_error_ppm:.2f} ppm",
         ]
+    lines += ["Missing: {packets_missing:,} of the file's packets"] * bool(
+        report["packets_missing"]
+    )
     lines += ["Read {seconds:.3f} s of signal at {real_time:.2f} times real time"]
     lines += ["{file}: {bytes:,} bytes, whole"] * report["whole"]
     return "\n".join(lines).format_map(report)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def _inputs(arguments: argparse.Namespace, recordings: "list[Capture]") -> "list[Input]":
     from gnuradio import otfspred
 
-    from ..radio.capture import Capture
-    from ..radio.file_link import receive
-    from ..radio.link_log import LinkLog
+    from ..radio.receiving import Input
 
-    a, recording = arguments, Capture(arguments.recording)
-    frame = frame_of(a, recording.frame_settings)
-    if (rate := recording.sample_rate if a.sample_rate is None else a.sample_rate) is None:
-        raise ValueError(f"{a.recording} does not give its sample rate: name it with --sample-rate")
-    if a.output.suffix.startswith(".sigmf"):
-        raise ValueError(f"-o names the file that is received, so not {a.output}")
-    receiver = otfspred.receiver(frame, a.receiver, a.predictor)
+    a, inputs = arguments, []
+    for recording in recordings:
+        if a.only not in (None, recording.name, Path(recording.name).name):
+            continue
+        if (rate := recording.sample_rate if a.sample_rate is None else a.sample_rate) is None:
+            raise ValueError(f"{recording.name} has no core:sample_rate: give --sample-rate")
+        inputs.append(Input(recording, frame := frame_of(a, recording.frame_settings), rate))
+        otfspred.matched_filter(frame, rate)  # refuses a rate before any recording is read
+    if not inputs:
+        names = ", ".join(recording.name for recording in recordings)
+        raise ValueError(f"--only must name one of these recordings: {names}")
+    if a.save_csi and any(each.frame.settings() != inputs[0].frame.settings() for each in inputs):
+        raise ValueError("the recordings have different frames: --save-csi needs --only")
+    return inputs
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from gnuradio import otfspred
+    from otfspred.predictors import files_of
+    from otfspred.storage import check_outputs
+
+    from ..radio.capture import captures
+    from ..radio.containers import Container
+    from ..radio.link_log import LinkLog
+    from ..radio.receiving import receive
+
+    a, container = arguments, Container(arguments.recording)
+    inputs = _inputs(a, captures(container))
+    own = files_of(a.predictor) if a.receiver == "predicted" else []
+    check_outputs(filter(None, [a.output, a.save_csi]), [*container.files, *own])
+    receiver = partial(otfspred.receiver, receiver=a.receiver, predictor=a.predictor)
     with tempfile.TemporaryFile() as store:
-        log = LinkLog(frame, store if a.save_csi else None)
-        report = receive(recording, a.output, frame, rate, receiver, log)
-        print(json.dumps(report, indent=1) if a.json else _text(report), flush=True)
-        faults = [_fault(report)] if report["fault"] else []
-        if report["packets_foreign"]:
-            logging.warning("%d packets were not of the first file", report["packets_foreign"])
+        log = LinkLog(inputs[0].frame, store if a.save_csi else None)
+        report = receive(inputs, receiver, otfspred.file_receiver(a.output), log)
+        faults = [_fault(report, inputs)] if report["fault"] else []
         try:
             if a.save_csi:
                 log.save(a.save_csi, f"estimates from the recording {a.recording.name}")
         except ValueError as error:
             faults.append(str(error))
+    print(json.dumps(report, indent=1) if a.json else _text(report), flush=True)
+    _warn(report)
     if faults:
         raise RuntimeError("; ".join(faults))
 
 
-def _fault(report: dict[str, Any]) -> str:
-    if report["file"] or report["packets_good"]:
-        return report["fault"]
-    cause = "check the frame's settings" if report["frames"] else "no frame was found"
-    return f"{report['fault']}: {cause}"
+def _warn(report: dict[str, Any]) -> None:
+    for each in report["recordings"]:
+        if not each["packets_good"]:
+            if report["packets_good"]:
+                logging.warning("%s gave no packet", each["name"])
+            continue
+        if each["mirrored"]:
+            logging.warning("%s has a mirrored spectrum, as from swapped I and Q", each["name"])
+        if offset := each["tuning_offset_hz"]:
+            logging.warning("%s has the signal %+.0f kHz off centre", each["name"], offset / 1e3)
+    if foreign := report["packets_foreign"]:
+        names = [each["name"] for each in report["recordings"]]
+        hint = f": --only picks one of the recordings {', '.join(names)}" * (len(names) > 1)
+        logging.warning("%d packets were not of the first file%s", foreign, hint)
+
+
+def _fault(report: dict[str, Any], inputs: "list[Input]") -> str:
+    """With its likely causes."""
+    fault, heard = report["fault"], max(inputs, key=lambda each: each.seconds)
+    rate = f"a true sample rate other than {heard.sample_rate:,.0f} (--sample-rate)"
+    if report["packets_good"]:
+        slips = report["acquisitions"] > 2 * len(inputs) + report["frames"] / SLIPPING
+        return fault + f". Lock was often lost: suspect lost samples, or {rate}" * slips
+    flags = "--modulation, --pilot" if report["frames"] else "--delay-bins, --doppler-bins"
+    cause = (
+        f"suspect frame settings other than the transmitter's ({flags}, --delay-taps), a weak or "
+        f"absent signal, {rate}, a wrong core:datatype, or a tuning offset beside a stronger "
+        "signal (give --carrier-frequency and core:frequency). Swapped I and Q were tried"
+    )
+    if heard.seconds < SHORTEST * heard.frame.period:
+        cause = f"a packet takes {SHORTEST} frames, and the recording is shorter"
+    if heard.recording.real:
+        cause += ". Its samples are real, not complex, so the signal must lie clear of 0 Hz"
+    found = "though frames were found" if report["frames"] else "as no frame was found"
+    return f"{fault}, {found}: {cause}"

@@ -12,6 +12,7 @@ from gnuradio.otfspred.streams import PIECE, Sink, Source
 from otfspred import Frame
 
 from . import capture
+from .containers import Container
 from .running import run_to_end
 
 #: That of GNU Radio's phase noise, whose corner lies at 0.16% of the sample rate.
@@ -59,7 +60,7 @@ class Radios:
 
 def impair(sent: Path, heard: Path, radios: Radios) -> None:
     """Passes a recording between the radios, whose sample rate must be its own."""
-    recording, graph = capture.Capture(sent), gr.top_block()
+    [recording], graph = capture.captures(Container(sent)), gr.top_block()
     frame, source = (
         Frame(**recording.frame_settings),
         Source("sent", lambda: recording.pieces(PIECE)),

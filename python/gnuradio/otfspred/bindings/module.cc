@@ -12,6 +12,7 @@
 #include <gnuradio/otfspred/modulator.h>
 #include <gnuradio/otfspred/packet_decoder.h>
 #include <gnuradio/otfspred/packet_encoder.h>
+#include <gnuradio/otfspred/pulse_filter.h>
 #include <gnuradio/otfspred/slicer.h>
 #include <gnuradio/otfspred/speed_tagger.h>
 #include <gnuradio/otfspred/stopwatch.h>
@@ -69,6 +70,10 @@ PYBIND11_MODULE(otfspred_python, m)
     sync_block_class<speed_tagger>(m, "speed_tagger", "Speed messages to Doppler tags.")
         .def(py::init(&speed_tagger::make), frame_arg, "unit"_a = "km/h", doppler_key);
 
+    block_class<pulse_filter>(m, "pulse_filter")
+        .def_static("shaper", &pulse_filter::shaper)
+        .def_static("matched", &pulse_filter::matched)
+        .def("set_sample_rate", &pulse_filter::set_sample_rate, "sample_rate"_a);
     block_class<slicer>(m, "slicer").def(py::init(&slicer::make), frame_arg);
     sync_block_class<stopwatch>(m, "stopwatch")
         .def(py::init(&stopwatch::make), "item_size"_a, "frame_items"_a, "file"_a)

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/block.h>
+#include <gnuradio/otfspred/frame.h>
+
+namespace gr::otfspred {
+
+/// A root-raised cosine that resamples between a frame's rate and a radio's, in any ratio.
+/// Tags pass on, and the pulse rings out once the input has ended.
+class pulse_filter : virtual public gr::block
+{
+public:
+    using sptr = std::shared_ptr<pulse_filter>;
+
+    /// A frame's samples in; a radio's out, with an RMS of `level`, and then `tail` zeros.
+    static sptr shaper(const frame& frame, double sample_rate, double roll_off, double level,
+                       int64_t tail);
+
+    /// A radio's samples in; twice the frame's rate out. An `rx_rate` tag near `sample_rate`, as
+    /// from a radio that has rounded it, takes its place.
+    static sptr matched(const frame& frame, double sample_rate, double roll_off);
+
+    virtual void set_sample_rate(double sample_rate) = 0;
+};
+
+} // namespace gr::otfspred

@@ -1,0 +1,124 @@
+"""Recordings to a file, through the blocks that users drag."""
+
+import itertools
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gnuradio import blocks, gr, otfspred
+from gnuradio.otfspred.streams import Sink, Source
+from otfspred import Frame
+
+from ..signals import held_signals
+from .capture import Capture
+from .link_log import LinkLog
+from .running import run_to_end
+from .tuning import Tuning, tunings
+
+
+@dataclass(frozen=True)
+class Input:
+    recording: Capture
+    frame: Frame
+    sample_rate: float
+
+    @property
+    def seconds(self) -> float:
+        return self.recording.samples / self.sample_rate
+
+
+class _Pass:
+    """One reading of a recording. Without a `file`, it is a trial that ends at the first packet."""
+
+    def __init__(
+        self,
+        heard: Input,
+        tuning: Tuning,
+        receiver: otfspred.receiver,
+        file: otfspred.file_receiver | None = None,
+        log: LinkLog | None = None,
+    ) -> None:
+        frame, graph = heard.frame, gr.top_block()
+        sync, decoder = otfspred.frame_sync(frame), otfspred.packet_decoder(frame)
+        pieces = itertools.takewhile(
+            lambda _: file or not decoder.packets_good(),
+            tuning.pieces(heard.recording, heard.sample_rate),
+        )
+        source = Source("recording", lambda: pieces)
+        graph.connect(source, otfspred.matched_filter(frame, heard.sample_rate), sync, receiver)
+        graph.connect((receiver, 1), decoder, file or blocks.null_sink(1))
+        if log:
+            csi = np.complex64, (frame.csi_length,)
+            graph.connect((receiver, 3), Sink("link_log", log.take, csi))
+        started = time.monotonic()
+        run_to_end(graph, lambda: source.moved / heard.recording.samples)
+        self.seconds, self.sync, self.tuning = time.monotonic() - started, sync.status(), tuning
+        self.good, self.lost = decoder.packets_good(), decoder.packets_lost()
+
+
+def _read(
+    heard: Input,
+    receiver: Callable[[Frame], otfspred.receiver],
+    file: otfspred.file_receiver,
+    log: LinkLog,
+) -> _Pass:
+    """As the metadata says, or if that gives no packet, with the first other tuning that does."""
+    guesses, forget = tunings(heard.recording, heard.frame, heard.sample_rate), log.begin()
+    result = _Pass(heard, next(guesses), receiver(heard.frame), file, log)
+    for tuning in () if result.good else guesses:
+        if _Pass(heard, tuning, otfspred.receiver(heard.frame, "data-aided")).good:
+            forget()
+            return _Pass(heard, tuning, receiver(heard.frame), file, log)
+    return result
+
+
+def receive(
+    inputs: Sequence[Input],
+    receiver: Callable[[Frame], otfspred.receiver],
+    file: otfspred.file_receiver,
+    log: LinkLog,
+) -> dict[str, Any]:
+    """Returns the report. What has arrived is kept, however this ends."""
+    passes: list[_Pass] = []
+    try:
+        passes += (_read(heard, receiver, file, log) for heard in inputs)
+    finally:
+        with held_signals():
+            fault = file.finish()
+            if fault and file.written and len(passes) < len(inputs):
+                logging.warning("stopped early: %s", fault)
+
+    parts, seconds = file.parts, sum(heard.seconds for heard in inputs)
+    best = max(passes, key=lambda each: (each.good, each.sync.frames)).sync
+    return {
+        "whole": not fault,
+        "fault": fault,
+        "file": file.written and str(file.written),
+        "bytes": parts.size,
+        "missing": parts.missing,
+        "packets_good": sum(each.good for each in passes),
+        "packets_lost": max(sum(each.lost for each in passes), parts.packets_in(parts.unheard)),
+        "packets_missing": None if parts.size is None else parts.packets_in(parts.missing),
+        "packets_foreign": parts.foreign,
+        "frames": log.frames,
+        "frames_locked": log.locked,
+        "acquisitions": sum(each.sync.locks for each in passes),
+        **log.means(),
+        "carrier_offset_hz": best.carrier_offset if best.frames else None,
+        "clock_error_ppm": 1e6 * best.clock_error if best.frames else None,
+        "seconds": seconds,
+        "real_time": seconds / sum(each.seconds for each in passes),
+        "recordings": [
+            {
+                "name": heard.recording.name,
+                "packets_good": each.good,
+                "tuning_offset_hz": max(each.tuning.offsets.values(), key=abs),
+                "mirrored": each.tuning.mirrored,
+            }
+            for heard, each in zip(inputs, passes, strict=True)
+        ],
+    }
