@@ -28,7 +28,8 @@ void bind_reader(py::module_& m)
     py::class_<coarse>(m, "Coarse")
         .def_readonly("samples", &coarse::samples)
         .def_readonly("weight", &coarse::weight)
-        .def_readonly("group", &coarse::group);
+        .def_readonly("group", &coarse::group)
+        .def_readonly("age", &coarse::age);
 
     py::class_<past>(m, "Past")
         .def_readonly_static("MEMORY", &past::memory)
@@ -49,6 +50,7 @@ void bind_reader(py::module_& m)
         .def_readonly("floor", &past::floor)
         .def_readonly("unstated_noise", &past::unstated_noise)
         .def_readonly("noise", &past::noise)
+        .def_readonly("hidden_power", &past::hidden_power)
         .def_readonly("signal_power", &past::signal_power)
         .def_readonly("visible", &past::visible)
         .def_readonly("likely_power", &past::likely_power)

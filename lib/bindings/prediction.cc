@@ -3,6 +3,8 @@
 
 #include "burg.h"
 #include "filter_bank.h"
+#include "interpolation.h"
+#include "phase_tracker.h"
 #include "require.h"
 #include "unmix.h"
 
@@ -110,4 +112,16 @@ void bind_prediction(py::module_& m)
             return std::make_pair(model.polynomial, model.innovation);
         },
         "samples"_a, "weights"_a, "order"_a, py::call_guard<py::gil_scoped_release>());
+
+    m.def("interpolate", &interpolate, "samples"_a, "known"_a, "polynomial"_a,
+          py::call_guard<py::gil_scoped_release>());
+
+    py::class_<phase_track>(m, "PhaseTrack")
+        .def_readonly("states", &phase_track::states)
+        .def_readonly("chances", &phase_track::chances)
+        .def_readonly("means", &phase_track::means)
+        .def_readonly("covariances", &phase_track::covariances)
+        .def_readonly("wander", &phase_track::wander);
+    m.def("track_phase", &track_phase, "samples"_a, "weights"_a, "noise"_a, "first"_a,
+          "switching"_a, "widest"_a, py::call_guard<py::gil_scoped_release>());
 }

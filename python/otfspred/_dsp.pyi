@@ -98,10 +98,20 @@ class PortCodec:
         self, samples: Complex, covariance: Complex, ports: list[Complex], item: int
     ) -> None: ...
 
+class PhaseTrack:
+    """See lib/dsp/phase_tracker.h."""
+
+    states: Real
+    chances: Real
+    means: Real
+    covariances: Real
+    wander: Real
+
 class Coarse:
     samples: Complex
     weight: Real
     group: int
+    age: int
 
 class Past:
     """See lib/dsp/past.h."""
@@ -124,6 +134,7 @@ class Past:
     floor: Real
     unstated_noise: Real
     noise: Real
+    hidden_power: Real
     signal_power: Real
     visible: Mask
     likely_power: Real
@@ -152,6 +163,10 @@ def interpolator(cycles: float, terms: int, times: ArrayLike) -> Real: ...
 def render(table: RayTable, step: float, count: int) -> Complex: ...
 def demap(symbols: Complex, noise: Real, bits_per_symbol: int) -> Real: ...
 def burg(samples: Complex, weights: Real, order: int) -> tuple[Complex, float]: ...
+def interpolate(samples: Complex, known: Mask, polynomial: Complex) -> Complex: ...
+def track_phase(
+    samples: Complex, weights: Real, noise: float, first: Real, switching: float, widest: float
+) -> PhaseTrack: ...
 def to_correlation(spectra: Real, width: float, lags: int) -> Complex: ...
 def to_bins(by_lag: Complex, width: float, bins: int) -> Real: ...
 def unmix(spectra: Complex, floor: float) -> Complex: ...

@@ -9,9 +9,19 @@ SHARED = {
     "cycles": (2, 3, 5, 8, 12, 18, 27, 40, 60, 96),
     "spread": (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6),
     "diffuse": (0, 1e-4, 3e-3, 0.03, 0.15, 0.5),
+    "window": (96, 192, 320, 512),
 }
+BURG = {**SHARED, "order": (0.03, 0.06, 0.1, 0.16, 0.25, 0.4)}
 LADDERS: dict[str, dict[str, Sequence[float]]] = {
-    "burg": {**SHARED, "order": (0.03, 0.06, 0.1, 0.16, 0.25, 0.4)},
+    "burg": BURG,
+    "long-burg": {**SHARED, "order": (0.25, 0.32, 0.4, 0.5)},
+    "chirp-burg": {**BURG, "rounds": (0, 1, 2, 3, 5), "calm": (1, 2, 3, 5)},
+    "tracker": {
+        **BURG,
+        "switching": (1e-9, 1e-7, 1e-5, 1e-4, 1e-3),
+        "ripple": (0.01, 0.03, 0.1, 0.3),
+        "clear": (20, 40, 120),
+    },
     "esprit": {**SHARED, "order": (0.1, 0.2, 0.35, 0.5)},
     "sbl": {**SHARED, "rounds": (1, 2, 3, 5, 8, 14)},
     "bem": {**SHARED, "depth": (6, 10, 15, 20, 30, 60)},

@@ -7,13 +7,15 @@ from pathlib import Path
 from . import model_folder, own
 from .base import MAX_LOOKAHEAD, Prediction, Predictor, Sampling
 from .bem import Bem
-from .burg import Burg
+from .burg import Burg, LongBurg
+from .chirp_burg import ChirpBurg
 from .esprit import Esprit
 from .gpt2 import Gpt2
 from .hold import Hold
 from .regression import SHIPPED as PAPER_FOLDER
 from .regression import Regression
 from .sbl import Sbl
+from .tracker import Tracker
 from .wiener import Wiener
 
 PREDICTORS: dict[str, Callable[..., Predictor]] = {
@@ -22,12 +24,15 @@ PREDICTORS: dict[str, Callable[..., Predictor]] = {
     "hold": Hold,
     "wiener": Wiener,
     "burg": Burg,
+    "long-burg": LongBurg,
+    "chirp-burg": ChirpBurg,
+    "tracker": Tracker,
     "esprit": Esprit,
     "sbl": Sbl,
     "bem": Bem,
 }
 #: Those that a model has to beat.
-CLASSICAL = ("hold", "wiener", "burg", "esprit", "sbl", "bem")
+CLASSICAL = ("hold", "wiener", "burg", "long-burg", "chirp-burg", "tracker", "esprit", "sbl", "bem")
 
 #: A name in PREDICTORS, a model folder, `file.py:Class`, `module:Class`, or the class itself.
 Source = str | Path | type[Predictor]

@@ -36,6 +36,7 @@ class Stream(NamedTuple):
     noise: float
     doppler: float
     group: int
+    age: int  #: samples at the full rate since the last of them
     lags: int  #: that are wanted, at the full rate
 
     def grid(self, fineness: int) -> tuple[int, Mask]:
@@ -44,12 +45,13 @@ class Stream(NamedTuple):
         return size, np.abs(np.fft.fftfreq(size)) <= 1.02 * self.doppler + 1 / size
 
     def correlation(self, power: Real) -> Complex:
-        """The autocorrelation for that power in each bin of an FFT."""
-        size = len(power) * self.group
-        whole = np.zeros(size)
-        whole[np.rint(np.fft.fftfreq(len(power)) * len(power)).astype(int)] = power
+        """The autocorrelation [..., lag] for that power in each bin of an FFT."""
+        bins = power.shape[-1]
+        size = bins * self.group
+        whole = np.zeros((*power.shape[:-1], size))
+        whole[..., np.rint(np.fft.fftfreq(bins) * bins).astype(int)] = power
         lag = np.arange(self.lags)
-        return scipy.fft.ifft(whole)[lag % size] * np.sinc(lag / size)
+        return scipy.fft.ifft(whole)[..., lag % size] * np.sinc(lag / size)
 
 
 class FittedPredictor(SpectralPredictor):
@@ -57,20 +59,21 @@ class FittedPredictor(SpectralPredictor):
 
     Its settings are `cycles`, the history in cycles of the maximum Doppler; `spread`, a line's
     standard deviation over that history's resolution; `diffuse`, the share of the power that stays
-    a Jakes spectrum; and those of its method.
+    a Jakes spectrum; `window`, the samples that the filter starts from; and those of its method.
     """
 
     name: str
-    #: The share of the history that must be known, since most fits take a gap for a zero.
-    least_known = 0.9
+    #: Of the spectrum's parts, in maximum Dopplers a wavelength. The first is 0.
+    drifts: Real = np.zeros(1)
 
     def __init__(self, sampling: Sampling, **settings: float) -> None:
         super().__init__(sampling)
         self.settings = tuned(self.name) | settings
+        self.pace = self.pace._replace(window=int(self.settings["window"]))
 
     @abstractmethod
     def autocorrelation(self, stream: Stream) -> Complex:
-        """[lag], at any scale."""
+        """[lag], or [part, lag] for several `drifts`, at any scale."""
 
     def spectrum(self, past: Past, streams: Mask, lags: int) -> Spectrum:
         coarse = past.coarse(np.flatnonzero(streams).tolist())
@@ -78,17 +81,15 @@ class FittedPredictor(SpectralPredictor):
         doppler = min(past.doppler * coarse.group, 0.5)
         kept = np.s_[:, -max(round(self.settings["cycles"] / doppler), 16) :]
         history = coarse.samples[kept], coarse.weight[kept]
-        known = history[1][0] > 0
-        if known.mean() < self.least_known or np.sum(known[1:] & known[:-1]) < 7:
-            return broad
         noise = past.noise[streams] / coarse.group
-        width = self.settings["spread"] / (len(known) * coarse.group)
+        width = self.settings["spread"] / (history[0].shape[1] * coarse.group)
         widened = np.exp(-2 * (np.pi * width * np.arange(lags)) ** 2)
-        for soft, samples, weight, level in zip(broad.correlation, *history, noise, strict=True):
-            sharp = self.autocorrelation(
-                Stream(samples, weight, level, doppler, coarse.group, lags)
-            )
-            if sharp[0].real > 0:
-                sharp *= widened * soft[0, 0].real / sharp[0].real
+        parts = np.zeros((len(noise), len(self.drifts), lags), complex)
+        parts[:, :1] = broad.correlation
+        for soft, samples, weight, level in zip(parts, *history, noise, strict=True):
+            stream = Stream(samples, weight, level, doppler, coarse.group, coarse.age, lags)
+            sharp = np.atleast_2d(self.autocorrelation(stream))
+            if (power := sharp[:, 0].real.sum()) > 0:
+                sharp *= widened * soft[0, 0].real / power
                 soft += (1 - self.settings["diffuse"]) * (sharp - soft)
-        return broad
+        return broad._replace(correlation=parts, rates=self.drifts * (doppler / coarse.group) ** 2)

@@ -13,7 +13,8 @@ from ..arrays import Mask, Real
 from . import features, model_folder
 from .base import Sampling
 from .calibration import NEAR, Calibration, Situation, factor
-from .renewal import LEAST, Fit, Pace
+from .history import LEAST
+from .renewal import Fit, Pace
 from .spectral import SpectralPredictor
 from .spectrum import Spectrum
 

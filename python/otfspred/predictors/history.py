@@ -8,9 +8,14 @@ from .._dsp import Past, PastReader
 from ..arrays import Complex, Mask
 from ..doppler import ENOUGH, rough_doppler
 from .base import Sampling
+from .imputation import imputed
 
 #: Samples of each tap that are kept.
 MEMORY = Past.MEMORY
+#: Samples below which there is no spectrum to read, and the Jakes one stands in.
+LEAST = 8
+#: A frame's stated error over the median one, beyond which no gap is filled from it.
+UNSOUND = 10
 
 
 class Frames(NamedTuple):
@@ -32,6 +37,22 @@ class Frames(NamedTuple):
         if doppler is None and len(noise) * noise.shape[2] < guess_below:
             doppler = self._guess()
         return reader.read(self.samples[kept], noise, self.known[kept], doppler, unmixed)
+
+    def filled(self, doppler: float | None) -> "Frames":
+        """With stand-ins for the gaps between known frames, if there are enough of those."""
+        frames, (_, taps, terms) = np.flatnonzero(self.known), self.samples.shape
+        span = slice(frames[0], frames[-1] + 1)
+        if self.known[span].all() or len(frames) * terms < LEAST:
+            return self
+        samples, covariance, known = (array.copy() for array in self)
+        # A frame that is far noisier than the others would spread its noise into the gaps.
+        noise = np.einsum("flqq->f", covariance[span]).real
+        sound = known[span] & (noise <= UNSOUND * max(np.median(noise[known[span]]), 0))
+        series = imputed(np.hstack([*samples[span]]), np.repeat(sound, terms), doppler)
+        samples[span] = series.reshape(taps, -1, terms).swapaxes(0, 1)
+        covariance[span][~sound] = covariance[span][sound].mean(0)
+        known[span] = True
+        return Frames(samples, covariance, known)
 
     def _guess(self) -> float | None:
         """On the high side, which costs less than a Doppler that is too low."""

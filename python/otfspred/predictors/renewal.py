@@ -11,7 +11,7 @@ import numpy as np
 from .._dsp import FilterBank, Past
 from ..arrays import Mask, Real
 from .base import Sampling
-from .history import Frames
+from .history import LEAST, Frames
 from .spectrum import Spectrum, jakes_spectrum
 
 #: Samples that a filter starts from after a new spectrum: for streams that matter, and the rest.
@@ -22,8 +22,6 @@ AFTER_BREAK = 3.5
 RELEVANT = 0.2
 #: A stream is predicted as zero if its filter would save less than this share of that error.
 NEGLIGIBLE = 0.005
-#: Samples below which there is no spectrum to read, and the Jakes one stands in.
-LEAST = 8
 
 
 class Pace(NamedTuple):
@@ -38,6 +36,7 @@ class Pace(NamedTuple):
     #: A spectrum is kept on, up to `longest`, until its expected errors have exceeded its first one
     #: by so many times that, in sum.
     wear: float = 0
+    window: int = WINDOW  #: known samples that the filter of a stream that matters starts from
 
 
 class Standing(NamedTuple):
@@ -66,6 +65,11 @@ class Fit(NamedTuple):
     doubt: Callable[[int], tuple[float, Real | None]] = lambda _: (1.0, None)
 
 
+def due_after(frames: int, lifetime: int, steady: float) -> float:
+    """The frames that a plan serves: fewer while a history of so many is young, and so changes."""
+    return min(frames // 4, 2 + frames // 12, lifetime, steady / 2)
+
+
 def _jakes_error(past: Past) -> Real:
     """[stream]: roughly what a Jakes spectrum leaves of the next 8 samples, by a fitted rule."""
     signal = past.signal_power
@@ -75,11 +79,13 @@ def _jakes_error(past: Past) -> Real:
 
 def make_plan(
     past: Past,
+    known: Mask,
     standing: Standing,
     estimate: Callable[[Past, Mask, int], Spectrum],
     sampling: Sampling,
     pace: Pace,
 ) -> Plan:
+    """`known` marks the frames that are no gaps, for which the `past` may hold stand-ins."""
     terms, power, seen = sampling.terms, past.signal_power, past.visible
     error, left = standing.error * past.power.sum(), _jakes_error(past)
     relevant = left >= RELEVANT * error
@@ -88,15 +94,18 @@ def make_plan(
     spacing = pace.base + pace.for_each * int(np.count_nonzero(own))
     lifetime = max(min(spacing, pace.longest) // terms, 1)
 
-    gap = past.length - past.end  # the windows reach back from before it
-    window, short_window = max(WINDOW // terms, 2), max(SHORT_WINDOW // terms, 1)
+    gaps = np.cumsum(~known[::-1])[known[::-1]]  # [n - 1]: in a window of n known frames
+    window, short_window = (
+        count + int(gaps[:count][-1])
+        for count in (max(pace.window // terms, 2), max(SHORT_WINDOW // terms, 1))
+    )
     # A filter that reached back past a new path's onset would take the path for noise.
-    windows = np.minimum(np.where(own, window, short_window), max(standing.steady, 1))
+    windows = np.minimum(np.where(own, window, short_window), max(standing.steady, 1) + gaps[0])
     filtered = own | (seen & (power - left >= NEGLIGIBLE * error))
-    windows = (windows.astype(int) + gap // terms) * (filtered | (past.count < Past.LEAST_TO_UNMIX))
+    windows = windows.astype(int) * (filtered | (past.count < Past.LEAST_TO_UNMIX))
 
     most = max(pace.longest if pace.wear else 0, lifetime * terms)
-    lags = (window + sampling.horizon) * terms + most + pace.lags[1] + gap
+    lags = (window + sampling.horizon) * terms + most + pace.lags[1]
     spectra = []
     for streams, source in ((own, estimate), (~own, jakes_spectrum)):
         if streams.any():

@@ -12,16 +12,13 @@ from .._dsp import FilterBank, Past, PastReader
 from ..arrays import Complex, Mask
 from ..doppler import ENOUGH
 from .base import Prediction, Predictor, Sampling
-from .history import Frames, History
-from .renewal import LEAST, Fit, Pace, Plan, Standing, make_plan, start_filters
+from .history import LEAST, Frames, History
+from .jumps import BREAK_MISFIT, gain_step
+from .renewal import Fit, Pace, Plan, Standing, due_after, make_plan, start_filters
 from .spectrum import Spectrum
 
-#: Mean whitened error power of a frame that calls for a new spectrum, and that ends the history.
-RENEW_MISFIT, BREAK_MISFIT = 4.0, 12.0
-#: Share of a frame's whitened power that a break, or a step in gain, leaves unexplained.
-BREAK_SHARE = 0.1
-#: The log-likelihood by which a step in gain must explain a frame better.
-STEP_EVIDENCE = 30.0
+#: Mean whitened error power of a frame that calls for a new spectrum.
+RENEW_MISFIT = 4.0
 #: A spectrum and its noise scaled up so far give the same filter, but any history seems to fit.
 UNGUARDED = 1e4
 
@@ -84,8 +81,7 @@ class SpectralPredictor(Predictor):
         lifetime = self._fit.plan.lifetime
         if self._wear < self.pace.wear:
             lifetime = max(lifetime, self.pace.longest // self.sampling.terms)
-        # A young history changes quickly, so its spectrum is renewed more often.
-        interval = min(history.count // 4, 2 + history.count // 12, lifetime, self._steady / 2)
+        interval = due_after(history.count, lifetime, self._steady)
         if not self._coming_plan and age >= interval:
             lag = min(max(age // 3, self._least_lag), self._most_lag)
             self._renew(max_doppler, lag if interval >= self._least_lag else 0)
@@ -117,25 +113,22 @@ class SpectralPredictor(Predictor):
         observed, predicted, cross, count, expected, stirring = self._filters.observe(*newest)
         self._fresh = self._fresh or expected
         self._wear = max(self._wear + expected / (self._fresh or 1) - 1, 0)
-        misfit = observed + predicted - 2 * cross.real
-        gain = cross / predicted if predicted > 0 else 1
-        left = observed - abs(gain) ** 2 * predicted  # what that gain does not explain
-        stepped = misfit - left > STEP_EVIDENCE and abs(gain - 1) ** 2 > BREAK_SHARE
+        gain = gain_step(observed, predicted, cross, count)
         if self._broken:  # the frame before this one had a part on each side of the break
             self._broken = False
         elif self._history.count * self.sampling.terms <= LEAST:
             return False  # the errors of a guessed spectrum would look like steps and breaks
-        elif stepped and left < 3 * abs(gain) ** 2 * count:
+        elif gain is None:
+            self._broken = True
+        elif gain != 1:
             self._abandon()
             self._history.scale_older(gain)
             return False
-        elif misfit > max(BREAK_MISFIT * count, BREAK_SHARE * observed):
-            self._broken = True
         elif stirring > BREAK_MISFIT:
             self._steady = 0
             return False
         else:
-            return misfit <= RENEW_MISFIT * count
+            return observed + predicted - 2 * cross.real <= RENEW_MISFIT * count
         self._history.keep(1)
         self._error = 0.0
         return False
@@ -155,8 +148,9 @@ class SpectralPredictor(Predictor):
             self._take_up(self._start(plan(), frames, 0))
 
     def _plan(self, frames: Frames, doppler: float | None, standing: Standing) -> Plan:
-        past = frames.past(self._reader, doppler, unmixed=True, guess_below=self.guess_below)
-        return make_plan(past, standing, self._floored, self.sampling, self.pace)
+        filled = frames.filled(doppler)
+        past = filled.past(self._reader, doppler, unmixed=True, guess_below=self.guess_below)
+        return make_plan(past, frames.known, standing, self._floored, self.sampling, self.pace)
 
     def _floored(self, past: Past, streams: Mask, lags: int) -> Spectrum:
         spectrum = self.spectrum(past, streams, lags)
