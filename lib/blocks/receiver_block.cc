@@ -52,8 +52,9 @@ void receiver_block::read_link_tags()
         std::optional<double>& given = doppler ? link.given_doppler : link.given_snr;
         given = doppler ? doppler_in(tag.value) : finite_in(tag.value);
         if (!given)
-            warn_once((doppler ? d_doppler_tags : d_snr_tags).warned, "the tag " + pmt::write_string(tag.key) + " holds " +
-                                          pmt::write_string(tag.value) + ": estimating instead");
+            warn_once((doppler ? d_doppler_tags : d_snr_tags).warned,
+                      "the tag " + pmt::write_string(tag.key) + " holds " +
+                          pmt::write_string(tag.value) + ": estimating instead");
     }
     d_tags.erase(std::remove_if(d_tags.begin(), d_tags.end(), is_ours), d_tags.end());
 }

@@ -31,7 +31,8 @@ carrier_leak::carrier_leak(const frame& frame)
     const Eigen::MatrixXd band = interpolator(frame.max_doppler() * frame.period(),
                                               frame.doppler_terms(), times / frame.samples());
     const Eigen::MatrixXd gram = band.transpose() * band;
-    const Eigen::MatrixXd axes = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(gram).eigenvectors();
+    const Eigen::MatrixXd axes =
+        Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(gram).eigenvectors();
     d_basis.resize(frame.doppler_terms(), d_waveform.size());
     for (int k = 0; k < d_basis.rows(); ++k) {
         const Eigen::VectorXf sequence = (band * axes.col(k)).normalized().cast<float>();

@@ -41,8 +41,8 @@ private:
     void subtract(grid& received, double interference);
 
     int d_samples;
-    plane d_basis;           ///< [k][sample], laid out as a grid's
-    Eigen::ArrayXf d_power;  ///< p_k
+    plane d_basis;                        ///< [k][sample], laid out as a grid's
+    Eigen::ArrayXf d_power;               ///< p_k
     grid d_measured, d_removed, d_change; ///< c_k, in one row
     plane d_waveform;
     int d_frames = 0;

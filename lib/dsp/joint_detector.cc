@@ -42,7 +42,8 @@ joint_detector::joint_detector(const frame& frame, bool refines, int most_rounds
             ", not ", most_rounds);
 }
 
-void joint_detector::start(grid& received, uint64_t index, const link_statistics& link, carrier_leak& leak)
+void joint_detector::start(grid& received, uint64_t index, const link_statistics& link,
+                           carrier_leak& leak)
 {
     d_leak = &leak;
     d_received = &received;
@@ -98,7 +99,8 @@ int joint_detector::run()
             least_doubt = HUGE_VAL;
         } else if (done || round == d_most_rounds) {
             if (d_margin < HUGE_VAL)
-                d_least_margin = std::clamp(calibrated(d_fit.doppler_shift_margin()), 0.0, d_margin);
+                d_least_margin =
+                    std::clamp(calibrated(d_fit.doppler_shift_margin()), 0.0, d_margin);
             return round;
         }
     }
@@ -189,12 +191,17 @@ bool joint_detector::sound() const
 
 bool joint_detector::unambiguous() const { return d_least_margin > sure_margin; }
 
-detection_result joint_detector::result()
+detection_result joint_detector::result(double pilot_evidence)
 {
     slot_channel& channel = d_fit.channel();
     channel.explain_for_detection(*d_received, d_detector.decided(), d_noise);
-    return {*d_received,        channel.residual(),           channel.weight(),
-            d_detector.equalized(), d_detector.equalized_noise(), d_detector.doubt(), d_noise};
+    return {*d_received,
+            channel.residual(),
+            channel.weight(),
+            d_detector.equalized(),
+            d_detector.equalized_noise(),
+            d_detector.doubt(),
+            d_noise, pilot_evidence};
 }
 
 void joint_detector::evidence(channel_belief& estimate)

@@ -49,7 +49,7 @@ public:
     bool sound() const;
 
     /// What the last round leaves of the frame. No round may follow.
-    detection_result result();
+    detection_result result(double pilot_evidence);
 
     /// Whether the pilot or the prior rules out the other results that the data fits as well.
     bool unambiguous() const;
@@ -78,8 +78,8 @@ private:
     uint64_t d_index = 0;
     bool d_refined = false, d_loosened = false;
     double d_noise = 1, d_misfit = 1;
-    double d_plain_score = 0; // of the pilot, without the prediction
-    double d_margin = 0;      // nats by which the result beats its quarter turns
+    double d_plain_score = 0;  // of the pilot, without the prediction
+    double d_margin = 0;       // nats by which the result beats its quarter turns
     double d_least_margin = 0; // and its shifts in Doppler too
 };
 

@@ -17,6 +17,12 @@ constexpr double negligible = 2e-3;
 constexpr float modulation_slack = 0.3f, modulation_threshold = 30;
 /// A row's mean residual, over the expected one and over the other rows', that is a signal.
 constexpr float stray_misfit = 4;
+/// The power of such a signal. The tail of a channel that L nearly holds stays below it.
+constexpr float least_stray = 0.1f;
+/// Nats below which a frame has no pilot, if its noise is below that share, and above which it has.
+constexpr double no_pilot = 8, clean_frame = 0.03, sure_pilot = 25;
+/// Of 64 frames, those that must contradict the pilot period. Lost frames upset up to 10.
+constexpr size_t most_misplaced = 13;
 /// A failed frame's residual says only that its SINR is about 0 dB or less.
 constexpr double most_residual = 0.5;
 
@@ -39,7 +45,8 @@ void link_monitor::reset()
     d_row_noise.setZero();
     d_row_misfit.setZero();
     d_unexplained.setZero();
-    d_slot_correlation = d_interference = 0;
+    d_misplaced_pilots.reset();
+    d_slot_correlation = d_tone = d_interference = 0;
     d_known_frames = d_pilot_frames = d_faulty_frames = 0;
 }
 
@@ -54,19 +61,24 @@ bool link_monitor::add(const detection_result& result, bool has_pilot, bool chan
     const bool explained = misfit < most_misfit || power < negligible;
     if (channel_known)
         add_symbols(result);
+    d_misplaced_pilots <<= 1;
+    d_misplaced_pilots[0] = has_pilot
+                                ? result.pilot_evidence < no_pilot && result.noise < clean_frame
+                                : result.pilot_evidence > sure_pilot;
     // Without a pilot, frames also fail for want of a prior.
     if (has_pilot) {
         ++d_pilot_frames;
         const double excess = explained ? 0 : power * (1 - 1 / misfit) - result.symbol_variance;
-        const double tone = tone_power(result.received) - result.noise;
-        add_interference(std::max(std::min(excess, most_residual),
-                                  explained && channel_known ? 0 : tone),
+        const double tone = tone_power(result.received);
+        // Periodic data looks like a tone too, but is explained without passing for noise.
+        d_tone = explained && channel_known && result.noise < tone / 4 ? 0 : tone;
+        add_interference(std::max(std::min(excess, most_residual), d_tone - result.noise),
                          result.noise);
     }
     const bool set_alike = !other_modulation() && !empty_row() && !stray_row();
-    const bool disturbed = d_interference > std::max(result.noise, negligible);
-    d_faulty_frames = set_alike && !disturbed ? 0 : d_faulty_frames + 1;
-    return explained && set_alike;
+    const bool disturbed = d_tone > 0 || d_interference > std::max(result.noise, negligible);
+    d_faulty_frames = std::clamp(d_faulty_frames + (set_alike && !disturbed ? -1 : 1), 0, lasting);
+    return explained && set_alike && d_tone == 0;
 }
 
 void link_monitor::add_symbols(const detection_result& result)
@@ -78,14 +90,17 @@ void link_monitor::add_symbols(const detection_result& result)
     d_modulation_nats += nats - nats[d_frame.bits_per_symbol() / 2 - 1] -
                          modulation_slack * std::sqrt(float(d_frame.symbols()));
     d_modulation_nats = d_modulation_nats.max(0);
-    d_modulation_nats *= std::min(4 * modulation_threshold / (d_modulation_nats.maxCoeff() + 1), 1.0f);
+    d_modulation_nats *=
+        std::min(4 * modulation_threshold / (d_modulation_nats.maxCoeff() + 1), 1.0f);
 
     const float weight = 1.0f / std::min<int64_t>(++d_known_frames, memory);
     const auto energy = (symbols.re.square() + symbols.im.square()).leftCols(columns);
     d_row_energy += weight * (energy.rowwise().mean() - d_row_energy);
     d_row_noise += weight * (result.symbol_noise - d_row_noise);
+    const auto power = (result.residual.re.square() + result.residual.im.square()).rowwise().sum();
     // The cap keeps one frame with a click from counting for long.
-    d_row_misfit += weight * (d_misfit.min(4 * stray_misfit) - d_row_misfit);
+    d_misfit = d_misfit.min(4 * stray_misfit).min(stray_misfit / least_stray / columns * power);
+    d_row_misfit += weight * (d_misfit - d_row_misfit);
 }
 
 /// QAM symbols are uncorrelated from slot to slot, while a tone of any frequency only rotates.
@@ -124,7 +139,8 @@ bool link_monitor::empty_row() const
     const float innermost = 3.0f / ((1 << d_frame.bits_per_symbol()) - 1);
     const float count = std::min<int64_t>(d_known_frames, memory) * d_frame.doppler_bins();
     return count > 0 &&
-           (d_row_energy - d_row_noise + 4 * d_row_noise / std::sqrt(count) < 0.75f * innermost).any();
+           (d_row_energy - d_row_noise + 4 * d_row_noise / std::sqrt(count) < 0.75f * innermost)
+               .any();
 }
 
 /// Whether a few rows keep receiving a signal that the frame does not put there.
@@ -136,16 +152,19 @@ bool link_monitor::stray_row() const
 
 std::string link_monitor::fault() const
 {
+    if (d_misplaced_pilots.count() > most_misplaced && !d_tone && !empty_row())
+        return "the pilots are not in the frames where they are expected: give both ends the same "
+               "pilot_period and pilot";
     if (d_faulty_frames < lasting)
         return {};
-    if (empty_row() || stray_row())
-        return "the frames' data is not in the rows where it is expected: give both ends the same "
-               "delay_taps, pilot and sync_samples, and check that delay_taps holds the channel";
-    if (int likeliest; other_modulation()) {
+    if (int likeliest; other_modulation() && !empty_row()) {
         d_modulation_nats.maxCoeff(&likeliest);
         return std::string("the symbols look like ") + modulation_classifier::names[likeliest] +
                ", not " + d_frame.settings().modulation + ": give both ends the same modulation";
     }
+    if (empty_row() || stray_row())
+        return "the frames' data is not in the rows where it is expected: give both ends the same "
+               "delay_taps, pilot and sync_samples, and check that delay_taps holds the channel";
     return "the frames hold more than noise beside our signal: look for an interferer, samples "
            "that do not start on a frame, or two ends with different frames (modulation, "
            "delay_taps, pilot, pilot_energy, pilot_period, the grid)";

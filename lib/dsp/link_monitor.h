@@ -5,6 +5,7 @@
 
 #include <gnuradio/otfspred/frame.h>
 
+#include <bitset>
 #include <string>
 
 namespace gr::otfspred::dsp {
@@ -12,12 +13,13 @@ namespace gr::otfspred::dsp {
 /// What detection made of a frame of unit power.
 struct detection_result {
     const grid& received;
-    const grid& residual; ///< y - H x, with x the symbols' posterior means
-    const plane& weight;  ///< 1 / the residual's variance, if x were right
-    const grid& symbols;  ///< equalized, [data row][Doppler bin]
+    const grid& residual;               ///< y - H x, with x the symbols' posterior means
+    const plane& weight;                ///< 1 / the residual's variance, if x were right
+    const grid& symbols;                ///< equalized, [data row][Doppler bin]
     const Eigen::ArrayXf& symbol_noise; ///< their variance in each row
     double symbol_variance;             ///< the posterior's mean
     double noise;
+    double pilot_evidence; ///< nats
 };
 
 /// Checks that frames are what the receiver takes them for. The detector cannot: it finds the
@@ -51,13 +53,15 @@ private:
 
     frame d_frame;
     modulation_classifier d_classifier;
-    Eigen::Array3f d_modulation_nats;               ///< by which each beats the frame's
-    Eigen::ArrayXf d_row_energy, d_row_noise;       ///< means of the symbols', [data row]
-    Eigen::ArrayXf d_row_misfit, d_misfit;          ///< weighted residual: its mean, and the last
-    Eigen::Array<float, window, 1> d_unexplained;   ///< a ring
+    Eigen::Array3f d_modulation_nats;             ///< by which each beats the frame's
+    Eigen::ArrayXf d_row_energy, d_row_noise;     ///< means of the symbols', [data row]
+    Eigen::ArrayXf d_row_misfit, d_misfit;        ///< weighted residual: its mean, and the last
+    Eigen::Array<float, window, 1> d_unexplained; ///< a ring
     cdouble d_slot_correlation = 0;
-    double d_interference = 0;
-    int64_t d_known_frames = 0, d_pilot_frames = 0, d_faulty_frames = 0;
+    double d_tone = 0, d_interference = 0;
+    std::bitset<64> d_misplaced_pilots;
+    int64_t d_known_frames = 0, d_pilot_frames = 0;
+    int d_faulty_frames = 0; ///< less the sound ones
 };
 
 } // namespace gr::otfspred::dsp

@@ -69,7 +69,8 @@ void link_statistics::forget_channel()
     d_frames = d_estimates_too_fast = 0;
 }
 
-void link_statistics::start_frame(const grid& received, double power, uint64_t index, bool measures_noise)
+void link_statistics::start_frame(const grid& received, double power, uint64_t index,
+                                  bool measures_noise)
 {
     d_power = power;
     d_snr.forget(0.98);
@@ -202,8 +203,8 @@ double link_statistics::max_doppler() const
         given_doppler && !doppler_overruled() ? *given_doppler : d_doppler.value_or(limit), limit);
 }
 
-/// A prior that is too narrow loses frames, and with them the estimates that would show it. So a tag
-/// narrows it only where the estimator has looked, and found no edge to go by.
+/// A prior that is too narrow loses frames, and with them the estimates that would show it. So a
+/// tag narrows it only where the estimator has looked, and found no edge to go by.
 double link_statistics::prior_doppler() const
 {
     const double limit = d_frame.max_doppler();
@@ -244,7 +245,8 @@ void link_statistics::update_fading()
     for (size_t tap = 0; tap < d_taps.size(); ++tap) {
         const double power = scale * d_tap_power[tap];
         d_fading[tap].covariance = power * d_shape;
-        d_any_fading[tap].covariance = (power + d_pilot_power[tap] + 0.1 / d_taps.size()) / 2 * d_widest_shape;
+        d_any_fading[tap].covariance =
+            (power + d_pilot_power[tap] + 0.1 / d_taps.size()) / 2 * d_widest_shape;
     }
 }
 

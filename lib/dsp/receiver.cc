@@ -205,14 +205,15 @@ void receiver::judge()
 {
     if (!d_usable)
         return;
-    const detection_result result = d_detector.result();
+    const detection_result result = d_detector.result(d_statistics.pilot_evidence());
     const double error = error_power(d_detector.channel());
     const double allowed = locked_error * (mean_power(d_detector.channel()) + error);
     const bool has_pilot = d_frame.has_pilot(d_index);
     // A frame without a pilot takes over any wrong phase from the frames that made its prior.
     if (has_pilot || (d_detector.refined() && d_detector.sound()))
         d_last_unambiguous = has_pilot || (d_last_unambiguous && d_detector.unambiguous());
-    const bool known = error < allowed && (has_pilot || !d_detector.refined() || (d_last_unambiguous && d_detector.sound()));
+    const bool known = error < allowed && (has_pilot || !d_detector.refined() ||
+                                           (d_last_unambiguous && d_detector.sound()));
     const bool explained = d_monitor.add(result, has_pilot, known);
     d_health.lock =
         known && explained && d_detector.sound() && d_detector.distrust() * error < allowed;
