@@ -1,6 +1,7 @@
-"""The figures of docs/radio-results.md. Name the parts to run: transfer, oscillator, packets, loss,
-noise, spectrum, speed. The plots go to the current folder."""
+"""The figures of docs/radio-results.md. Name the parts to run: transfer, oscillator, packets,
+profiles, loss, noise, spectrum, speed. The plots go to the current folder."""
 
+import bisect
 import json
 import os
 import subprocess
@@ -22,6 +23,7 @@ from otfspred_tools.ber_study import RECEIVERS
 from otfspred_tools.figures import saved_figure
 from otfspred_tools.jobs import map_jobs
 from otfspred_tools.radio.impairments import Radios, impair
+from otfspred_tools.radio.multipath import Profile, packets_heard
 from otfspred_tools.radio.packet_run import FRAME, PacketRun, run_packets
 
 RATE, CAPACITY = 2 * FRAME.sample_rate, otfspred.packet_encoder.capacity(FRAME)
@@ -135,6 +137,28 @@ def packets() -> None:
         errors.legend(fontsize="small")
 
 
+def on_profile(seed: int) -> tuple[float, float, int]:
+    """The SNR that known timing needs for 10% packet errors, the least of a few steps more with
+    which Frame Sync has as few, and the packets that it loses at 30 and 40 dB."""
+    profile, snrs = Profile.random(FRAME, seed), np.arange(8, 23.8, 0.25).tolist()
+
+    def lost(snr: float, synchronised: bool) -> int:
+        return 100 - packets_heard(profile, FRAME, snr, synchronised, 100)
+
+    known = snrs[bisect.bisect(snrs[:-1], False, key=lambda snr: lost(snr, False) <= 10)]
+    cost = next((more for more in (0.25, 0.5, 1, 2) if lost(known + more, True) <= 10), 99)
+    return known, cost, lost(30, True) + lost(40, True)
+
+
+def profiles() -> None:
+    known, cost, floor = np.transpose(map_jobs(on_profile, range(200)))
+    print(f"known timing needs {known.min()} to {known.max()} dB")
+    for most in (0.25, 0.5, 1, 2):
+        print(f"within {most} dB: {np.sum(cost <= most)}")
+    print("more than 1 dB:", np.flatnonzero(cost > 1).tolist())
+    print("packets lost at 30 and 40 dB:", {int(at): floor[at] for at in np.flatnonzero(floor)})
+
+
 def on_air(count: int, *channel: gr.basic_block) -> np.ndarray:
     graph, sink = gr.top_block(), blocks.vector_sink_c()
     data = np.random.default_rng(1).integers(256, size=count * CAPACITY).tolist()
@@ -213,6 +237,6 @@ def spectrum() -> None:
 
 if __name__ == "__main__":
     os.environ["GR_CONF_LOG_LOG_FILE"] = "stderr"
-    parts = transfer, oscillator, packets, loss, noise, spectrum, speed
+    parts = transfer, oscillator, packets, profiles, loss, noise, spectrum, speed
     for name in sys.argv[1:] or [part.__name__ for part in parts]:
         {part.__name__: part for part in parts}[name]()

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -29,3 +30,9 @@ def own_cache(tmp_path, monkeypatch):
 @pytest.fixture
 def rng():
     return np.random.default_rng(7)
+
+
+@pytest.fixture
+def warnings(capfd):
+    """Gives those that blocks have logged since the last call, each with its block."""
+    return lambda: re.findall(r"(\w+) :warning: (.*)", capfd.readouterr().err)

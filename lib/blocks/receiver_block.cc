@@ -59,12 +59,12 @@ void receiver_block::read_link_tags()
     d_tags.erase(std::remove_if(d_tags.begin(), d_tags.end(), is_ours), d_tags.end());
 }
 
-void receiver_block::check_tag(tag_state& state, const pmt::pmt_t& key, bool overruled,
+void receiver_block::check_tag(tag_state& state, const pmt::pmt_t& key, double weight,
                                std::optional<double> given, double shown, const char* unit)
 {
-    constexpr int lasting = 8; // frames
-    state.overruled_frames = overruled ? std::min(state.overruled_frames + 1, lasting) : 0;
-    if (state.overruled_frames == lasting && !std::exchange(state.warned, true))
+    constexpr double lasting = 8; // frames of full weight
+    state.overruled_frames = weight > 0 ? state.overruled_frames + std::min(weight, 1.0) : 0;
+    if (state.overruled_frames >= lasting && !std::exchange(state.warned, true))
         d_logger->warn("the tag {} says {:.0f} {}, but the samples show {:.0f} {}, which is used "
                        "instead. If the tag is another block's, give this one another key",
                        pmt::write_string(key), *given, unit, shown, unit);
@@ -73,7 +73,11 @@ void receiver_block::check_tag(tag_state& state, const pmt::pmt_t& key, bool ove
 void receiver_block::write_link_tags()
 {
     const dsp::link_statistics& link = d_receiver.statistics();
-    check_tag(d_snr_tags, d_snr_key, link.snr_overruled(), link.given_snr, link.snr(), "dB");
+    // A slow fade takes a link some dB from a right tag for a while, so small errors must last.
+    constexpr double gross_error = 10; // dB
+    const double weight =
+        link.snr_overruled() ? std::pow((*link.given_snr - link.snr()) / gross_error, 2) : 0;
+    check_tag(d_snr_tags, d_snr_key, weight, link.given_snr, link.snr(), "dB");
     check_tag(d_doppler_tags, d_doppler_key, link.doppler_overruled() && !d_warned_limit,
               link.given_doppler, link.max_doppler(), "Hz");
     if (!d_warned_fault && !d_warned_limit)

@@ -25,13 +25,14 @@ protected:
 private:
     /// Each key gets one warning, whatever is wrong with its tags.
     struct tag_state {
-        int overruled_frames = 0;
+        double overruled_frames = 0;
         bool warned = false;
     };
 
     /// Takes the Doppler and SNR tags off the frame. Each holds until the next.
     void read_link_tags();
-    void check_tag(tag_state& state, const pmt::pmt_t& key, bool overruled,
+    /// Warns of a tag that stays overruled. `weight` is 0 for a frame in which it is not.
+    void check_tag(tag_state& state, const pmt::pmt_t& key, double weight,
                    std::optional<double> given, double shown, const char* unit);
     void warn_once(bool& warned, const std::string& message);
 

@@ -46,6 +46,7 @@ carrier_leak::carrier_leak(const frame& frame)
 void carrier_leak::reset()
 {
     d_power.setZero();
+    d_last_row.setZero();
     d_frames = 0;
     d_present = false;
 }
@@ -98,17 +99,36 @@ void carrier_leak::refine(grid& received, const grid& residual)
         subtract(received, measure(residual));
 }
 
+/// Re <y - H x, w> and <w, w> in the last row, for the measured waveform w. A failed frame of
+/// regular data leaves a mean too, but no data reaches that row.
+Eigen::Array2d carrier_leak::match_last_row(const grid& residual) const
+{
+    Eigen::Array2d sums = Eigen::Array2d::Zero();
+    const int width = d_waveform.cols(), terms = d_basis.rows();
+    for (plane grid::* part : {&grid::re, &grid::im})
+        for (int slot = 0; slot < width; ++slot) {
+            const auto basis = d_basis.rightCols(width).col(slot).transpose();
+            const float measured = (basis * (d_measured.*part).row(0).head(terms)).sum();
+            const float removed = (basis * (d_removed.*part).row(0).head(terms)).sum();
+            const float seen = (residual.*part)(residual.rows() - 1, slot) + removed;
+            sums += measured * Eigen::Array2d(seen, measured);
+        }
+    return sums;
+}
+
 void carrier_leak::end_frame(grid& received, const grid& residual, double noise)
 {
     const double interference = measure(residual);
     if (!std::isfinite(interference))
         return;
+    d_frames = std::min(d_frames + 1, memory);
+    d_last_row += (match_last_row(residual) - d_last_row) / d_frames;
     if (d_present)
         subtract(received, interference);
     const auto energy = (d_measured.re.square() + d_measured.im.square()).row(0);
-    d_frames = std::min(d_frames + 1, memory);
     d_power += (energy.head(d_power.size()).transpose() - d_power) / d_frames;
-    d_present = d_power.sum() > std::max(harmful_share * d_samples * noise,
+    d_present = d_last_row[0] > d_last_row[1] / 2 &&
+                d_power.sum() > std::max(harmful_share * d_samples * noise,
                                          clear_of_residual * d_power.size() * interference);
 }
 

@@ -38,6 +38,7 @@ public:
 
 private:
     double measure(const grid& residual);
+    Eigen::Array2d match_last_row(const grid& residual) const;
     void subtract(grid& received, double interference);
 
     int d_samples;
@@ -45,6 +46,7 @@ private:
     Eigen::ArrayXf d_power;               ///< p_k
     grid d_measured, d_removed, d_change; ///< c_k, in one row
     plane d_waveform;
+    Eigen::Array2d d_last_row; ///< the recent mean of match_last_row
     int d_frames = 0;
     bool d_present = false;
 };

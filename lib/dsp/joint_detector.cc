@@ -201,7 +201,8 @@ detection_result joint_detector::result(double pilot_evidence)
             d_detector.equalized(),
             d_detector.equalized_noise(),
             d_detector.doubt(),
-            d_noise, pilot_evidence};
+            d_noise,
+            pilot_evidence};
 }
 
 void joint_detector::evidence(channel_belief& estimate)

@@ -164,7 +164,8 @@ std::string link_monitor::fault() const
     }
     if (empty_row() || stray_row())
         return "the frames' data is not in the rows where it is expected: give both ends the same "
-               "delay_taps, pilot and sync_samples, and check that delay_taps holds the channel";
+               "delay_taps, pilot, pilot_energy and sync_samples, and check that delay_taps holds "
+               "the channel";
     return "the frames hold more than noise beside our signal: look for an interferer, samples "
            "that do not start on a frame, or two ends with different frames (modulation, "
            "delay_taps, pilot, pilot_energy, pilot_period, the grid)";

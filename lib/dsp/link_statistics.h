@@ -48,9 +48,6 @@ public:
     /// Hz, at most the frame's limit, which also stands in until the signal shows an edge.
     double max_doppler() const;
 
-    /// Hz: the Doppler that the priors below allow for.
-    double prior_doppler() const;
-
     /// Whether the Doppler was given, or keeps being measured, beyond the frame's limit.
     bool too_fast() const;
 
@@ -89,6 +86,7 @@ private:
 
     row_energy split_row(const grid& received, int tap);
     double measured_snr() const;
+    double prior_doppler() const;
     void read_pilot(const grid& received, uint64_t index);
     void add_tap_power(int tap, double measured, double noise);
     void set_jakes(double doppler, Eigen::MatrixXcd& shape) const;

@@ -150,7 +150,7 @@ void receiver::follow_gain()
 void receiver::age_last_estimate()
 {
     const double cycles =
-        d_statistics.prior_doppler() * d_frame.period() * double(d_index - *d_last_index);
+        d_statistics.max_doppler() * d_frame.period() * double(d_index - *d_last_index);
     d_prediction = d_last;
     scale(d_prediction, 1 / d_scale);
     for (size_t tap = 0; tap < d_prediction.size(); ++tap)

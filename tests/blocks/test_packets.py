@@ -287,3 +287,12 @@ def test_frames_of_constant_data_do_not_resemble_each_other():
     zeros = np.zeros(256 * otfspred.packet_encoder.capacity(frame), np.uint8)
     signs = 1 - 2.0 * run(otfspred.packet_encoder(frame), zeros).data.reshape(-1, frame.bits)
     assert np.mean(np.mean(signs[1:] * signs[:-1], 0) ** 2) < 0.03
+
+
+@pytest.mark.parametrize("lost", [np.s_[:60], np.s_[15:], np.s_[:], np.s_[15:68]])
+def test_packets_count_as_lost_at_either_end_of_a_transmission(lost, rng):
+    llr = certain(encode(rng.integers(256, size=60 * CAPACITY, dtype=np.uint8)))
+    assert decode(np.vstack([llr, 0 * llr]))[1].packets_lost() == 0
+    llr[lost] = 3 * rng.standard_normal(llr[lost].shape)
+    found, decoder = decode(llr)
+    assert len(found) < 12 and decoder.packets_lost() == 60 - len(found)

@@ -70,7 +70,7 @@ def test_offsets_are_measured_and_phase_and_delay_stay_continuous(ppm, hertz, se
     left = np.exp(-2j * np.pi * (hertz - status.carrier_offset) * np.arange(len(sent)) / RATE * 2)
     taps, errors = taps_of(found.data * left, sent)
     assert errors.max() < -24 and errors[20:].max() < -33
-    assert np.abs(np.abs(taps[20:, 3]) - 1).max() < 0.01
+    assert np.abs(np.abs(taps[20:, 2:5]).max(1) - 1).max() < 0.01
     assert np.abs(np.diff(taps[10:], axis=0)).max() < 0.02
 
 

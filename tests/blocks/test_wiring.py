@@ -1,7 +1,5 @@
 """Blocks around the predictor that are wired or set so that they disagree, and what they say."""
 
-import re
-
 import numpy as np
 import pmt
 import pytest
@@ -25,11 +23,6 @@ def link():
 def moving(request):
     scenario, speed = request.param
     return air(frames=60, scenario=scenario, speed=speed)
-
-
-@pytest.fixture
-def warnings(capfd):
-    return lambda: re.findall(r"(\w+) :warning: (.*)", capfd.readouterr().err)
 
 
 def finish(graph, link, equalizer, *others):

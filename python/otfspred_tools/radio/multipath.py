@@ -9,7 +9,6 @@ import numpy as np
 import scipy.fft
 
 from gnuradio import blocks, channels, gr, otfspred
-from gnuradio.otfspred.pulse import SPAN
 from gnuradio.otfspred.streams import Source
 from otfspred import Frame
 from otfspred.arrays import Complex, Real
@@ -17,6 +16,8 @@ from otfspred.channels.rays import ROLL_OFF
 
 #: The radio's items for each of the frame's samples.
 OVERSAMPLING = 2
+#: Samples to either side beyond which the pulse is negligible.
+SPAN = 10
 #: Rays that make up a fading path.
 RAYS = 16
 
@@ -48,7 +49,9 @@ class Profile:
             angles, phases = rng.uniform(0, 2 * np.pi, (2, rays))
             angle = np.outer(knots / rate, 2 * np.pi * self.doppler * np.cos(angles)) + phases
             gain = np.interp(np.arange(size), knots, np.exp(1j * angle).sum(1) / np.sqrt(rays))
-            heard += amplitude * gain * scipy.fft.ifft(spectrum * np.exp(-2j * np.pi * cycles * delay))
+            heard += (
+                amplitude * gain * scipy.fft.ifft(spectrum * np.exp(-2j * np.pi * cycles * delay))
+            )
         return heard / np.linalg.norm(self.amplitudes)
 
     def best_start(self, taps: int, noise: float) -> float:
