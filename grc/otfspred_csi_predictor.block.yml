@@ -8,9 +8,11 @@ parameters:
     label: Predictor
     dtype: enum
     default: gpt2
-    options: [gpt2, gpt2-paper, hold, wiener, burg, esprit, sbl, bem, folder, own, named]
-    option_labels: [GPT-2 (small), 'GPT-2 (paper, pretrained)', Hold, Wiener, Burg, ESPRIT,
-        Sparse Bayesian, Slepian BEM, Model folder, Own class, By name]
+    options: [gpt2, gpt2-paper, hold, wiener, burg, long-burg, chirp-burg, tracker, esprit, sbl, bem,
+        folder, own, named]
+    option_labels: [GPT-2 (small), 'GPT-2 (paper, pretrained)', Hold, Wiener, Burg, Long Burg,
+        De-chirped Burg, Phase tracker, ESPRIT, Sparse Bayesian, Slepian BEM, Model folder,
+        Own class, By name]
 -   id: folder
     label: Model Folder
     dtype: dir_select

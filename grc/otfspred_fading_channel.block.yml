@@ -60,6 +60,14 @@ parameters:
     label: Delays
     dtype: string
     hide: ${ 'part' if source == 'file' else 'all' }
+-   id: times
+    label: Times
+    dtype: string
+    hide: ${ 'part' if source == 'file' else 'all' }
+-   id: subcarriers
+    label: Subcarriers
+    dtype: string
+    hide: ${ 'part' if source == 'file' else 'all' }
 -   id: scale
     label: Scale
     dtype: enum
@@ -124,6 +132,7 @@ templates:
         otfspred.channel_replay(${frame}, ${file}, snr=${snr}, seed=${seed}, link=${link},
             variable=${variable} or None, axes=${axes} or None, delays=${delays} or None,
             sample_period=${sample_period} or None, max_doppler=${max_doppler} or None,
+            times=${times} or None, subcarriers=${subcarriers} or None,
             spacing=${spacing} or None, scale=${scale})
         % else:
         otfspred.fading_channel(${frame}, '${scenario}', speed=${speed}, snr=${snr}, seed=${seed}, link=${link})
@@ -151,6 +160,8 @@ documentation: |-
     path, subcarrier and complex.
     - Spacing: of subcarriers in Hz, or of taps in seconds. Delays: for paths, the array of their \
     delays in seconds.
+    - Times: the array of the samples' times, or "even". Subcarriers: the array of their \
+    frequencies, or "rising" or "fft".
     - Scale: what has unit mean power, and so the SNR. With the whole file, a link in a fade stays \
     weak. The default stops with an error where the links' powers differ by more than fading \
     explains: then choose one of the other two.

@@ -6,15 +6,19 @@ from otfspred import Frame
 
 from .measurement import Measurement, needing, timed_calls
 
-MODEL, LAYERS, TOKENS, CALLS = "openai-community/gpt2", 6, 16, 40
+LAYERS, TOKENS, CALLS = 6, 16, 40
 
 
 def layers() -> Measurement:
     with needing("install gr-otfspred[train]"):
         import torch
         from transformers import GPT2Model
-    with needing(f"{MODEL} (550 MB) must be downloaded once, which needs a network"):
-        model = GPT2Model.from_pretrained(MODEL, n_layer=LAYERS, use_cache=False).eval()
+
+        from otfspred.paper.language_model import HUB_NAME, REVISION
+    with needing(f"{HUB_NAME} (550 MB) must be downloaded once, which needs a network"):
+        model = GPT2Model.from_pretrained(
+            HUB_NAME, revision=REVISION, n_layer=LAYERS, use_cache=False
+        ).eval()
     torch.set_num_threads(1)
     call = partial(model, inputs_embeds=torch.randn(1, TOKENS, model.config.n_embd))
     with torch.inference_mode():
