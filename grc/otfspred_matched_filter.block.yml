@@ -45,7 +45,7 @@ documentation: |-
 
     Frame: the ID of an OTFS Frame block. Left alone, it is the flowgraph's only one.
     Radio's Sample Rate: where the radio has rounded it, the rate in its rx_rate tag is used. A \
-    tag more than 10% away, as from before a decimator, only gives a warning.
+    tag that is too far off for that, as from before a resampler, only gives a warning.
 
     Input in: samples at the radio's rate, at any level.
     Output out: samples at twice frame.sample_rate.

@@ -7,6 +7,7 @@
 #include "resampler.h"
 #include "tag_value.h"
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
@@ -18,9 +19,13 @@ namespace {
 constexpr int fastest = 128;
 /// Items that are taken, or made, at once.
 constexpr int piece = 4096;
-/// A radio divides its clock by a whole number, so an N210 makes 14.29 MS/s of 15.36. A tag that
-/// is further off than this more likely comes from before a decimator.
-constexpr double most_rounding = 0.1;
+
+/// The share by which a radio may round a rate. A tag that is further off more likely comes from
+/// before a resampler.
+///
+/// Dividing a clock of 50 MHz or more by a whole number errs by up to rate / (2 clock): an N210
+/// makes 1.923 MS/s of 1.92, and 14.29 of 15.36. Its steps are coarser below 0.8 MS/s.
+double most_rounding(double rate) { return std::clamp(rate / 100e6, 0.01, 0.1); }
 
 /// What the two ends share.
 class pulse_filter_impl : public pulse_filter, public elastic_block
@@ -149,14 +154,16 @@ private:
     {
         const double setting = d_setting, error = std::abs(granted / setting - 1);
         const bool news = std::exchange(d_tagged_rate, granted) != granted;
-        d_rate = error <= most_rounding ? granted : setting;
-        if (news && error > most_rounding)
+        const bool rounded = error <= most_rounding(setting);
+        d_rate = rounded ? granted : setting;
+        if (news && !rounded)
             d_logger->warn("the rx_rate tag says {:.0f} S/s, but sample_rate is {:.0f}: unless a "
                            "block in between changes the rate, set sample_rate to the radio's",
                            granted, setting);
         else if (news && error > 1e-6) // a crystal is off by more
             d_logger->warn("the radio gives {:.0f} S/s (rx_rate), not the sample_rate of {:.0f}: "
-                           "using the radio's",
+                           "using the radio's. If a block in between changes the rate, put a "
+                           "Tag Gate before this one",
                            granted, setting);
     }
 

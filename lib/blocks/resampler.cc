@@ -2,6 +2,7 @@
 #include "resampler.h"
 
 #include <gnuradio/filter/firdes.h>
+#include <gnuradio/otfspred/pulse_filter.h>
 #include <volk/volk.h>
 
 #include <algorithm>
@@ -11,8 +12,6 @@ namespace gr::otfspred {
 
 namespace {
 
-/// Of the pulse, in the frame's samples.
-constexpr int span = 20;
 /// Phases in each of the frame's samples. Taking the nearest leaves an error 72 dB down.
 constexpr int resolution = 2048;
 /// VOLK takes this many taps at once, and the rest one by one.
@@ -28,7 +27,7 @@ void resampler::set_rates(double input, double output)
     d_step = std::llround(one_item * input / output);
     const double fine = d_phases * input;
     const std::vector<float> pulse = filter::firdes::root_raised_cosine(
-        d_gain * d_phases, fine, 1, d_roll_off, int(span * fine) | 1);
+        d_gain * d_phases, fine, 1, d_roll_off, int(pulse_filter::span * fine) | 1);
 
     // Rounding a time may give the next item's first phase, so the bank has one more.
     const int taps = (pulse.size() / d_phases / tap_multiple + 1) * tap_multiple;

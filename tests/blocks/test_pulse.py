@@ -57,6 +57,7 @@ def test_samples_and_tags_do_not_depend_on_the_chunks(rng):
         (("rx_rate", 1.92e6), 1.92e6, None),
         (("rx_rate", N210), N210, "using the radio's"),
         (("rx_rate", 7.68e6), 1.92e6, "set sample_rate"),  # from before a decimator
+        (("rx_rate", 2e6), 1.92e6, "set sample_rate"),  # or a resampler of 24/25
         (("rx_rate", "fast"), 1.92e6, None),
         (("rx_freq", 3.001e9), 1.92e6, None),
         (("rx_freq", 915e6), 1.92e6, "carrier_frequency"),

@@ -13,6 +13,9 @@ class pulse_filter : virtual public gr::block
 public:
     using sptr = std::shared_ptr<pulse_filter>;
 
+    /// Of the pulse, in the frame's samples.
+    static constexpr int span = 20;
+
     /// A frame's samples in; a radio's out, with an RMS of `level`, and then `tail` zeros.
     static sptr shaper(const frame& frame, double sample_rate, double roll_off, double level,
                        int64_t tail);

@@ -5,6 +5,8 @@ from otfspred.channels.rays import ROLL_OFF
 
 from .otfspred_python import pulse_filter
 
+#: Of the pulse, in the frame's samples.
+SPAN: int = pulse_filter.span
 #: The transmitter's RMS over full scale, whose peaks are those of Gaussian noise; and with fading.
 LEVEL, FADED_LEVEL = 0.18, 0.1
 

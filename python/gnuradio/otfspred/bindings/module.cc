@@ -71,6 +71,7 @@ PYBIND11_MODULE(otfspred_python, m)
         .def(py::init(&speed_tagger::make), frame_arg, "unit"_a = "km/h", doppler_key);
 
     block_class<pulse_filter>(m, "pulse_filter")
+        .def_readonly_static("span", &pulse_filter::span)
         .def_static("shaper", &pulse_filter::shaper)
         .def_static("matched", &pulse_filter::matched)
         .def("set_sample_rate", &pulse_filter::set_sample_rate, "sample_rate"_a);
