@@ -1,6 +1,8 @@
 """File Receiver over several runs: what has arrived is joined, and nothing else is touched."""
 
 import io
+import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -80,6 +82,38 @@ def test_a_partial_that_was_changed_is_not_trusted(name, content):
     before = folder()
     assert "bytes 0-699" in hear(ONE, range(7, 10))
     assert before.items() < folder().items()
+
+
+def test_a_record_of_a_newer_release_is_left_alone():
+    hear(ONE, range(5))
+    record = json.loads(Path("file.partial.json").read_text())
+    assert record["format_version"] == 1 and record["missing"] == [[500, 1000]]
+    Path("file.partial.json").write_text(json.dumps(record | {"format_version": 2}))
+    before = folder()
+    assert "bytes 0-699" in hear(ONE, range(7, 10)) and before.items() < folder().items()
+
+
+def test_only_a_record_may_be_replaced_by_a_record():
+    hear(ONE, range(5))
+    Path("file.partial").unlink()
+    assert hear(ONE, [1]).endswith("in file.partial")
+    Path("file.partial").unlink()
+    Path("file.partial.json").write_text("notes")
+    assert hear(ONE, [1]).endswith("in file.2.partial")
+    assert folder()["file.partial.json"] == b"notes"
+
+
+def test_a_write_protected_partial_is_joined_into_a_new_one(monkeypatch):
+    hear(ONE, range(5))
+    before, protected = folder(), ("file.partial", os.W_OK)  # chmod would not bind root
+    monkeypatch.setattr(os, "access", lambda path, mode: (path.name, mode) != protected)
+    assert hear(ONE, [5]).endswith("bytes 600-999. The rest is in file.2.partial")
+    assert before.items() < folder().items()
+
+
+def test_a_name_too_long_for_its_partial_is_refused_at_the_start():
+    with pytest.raises(ValueError, match="name too long"):
+        otfspred.file_receiver("f" * 250)
 
 
 def test_two_receivers_at_once_lose_nothing_of_each_other():

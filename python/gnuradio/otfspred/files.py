@@ -12,7 +12,6 @@ import numpy as np
 
 from gnuradio import gr
 from otfspred import Frame, partials, transfer
-from otfspred.storage import check_replaceable
 
 from .otfspred_python import packet_encoder, report_failure
 from .streams import Sink, Source, Tag
@@ -57,7 +56,7 @@ class file_receiver(Sink):
         self._path = Path(file)
         if self._path.suffix.startswith(".sigmf"):
             raise ValueError(f"{file} is a recording's name: name the file that is received")
-        check_replaceable(self._path)
+        partials.check_savable(self._path)
         _check_not_in_use(self._path)
         super().__init__("file_receiver", self._cut, np.uint8)
         self._path.parent.mkdir(parents=True, exist_ok=True)
