@@ -79,8 +79,9 @@ def test_the_frames_carrier_is_the_radios(name, compiled, example, monkeypatch):
         monkeypatch.setattr(module, f"{maker}ink", lambda *_, kind=kind, **__: kind(1, 0))
         monkeypatch.setattr(module, f"{maker}ource", lambda *_, kind=kind, **__: kind(0, 1))
     make = runpy.run_path(str(compiled / f"{name}.py"))[name]
-    for graph in (make(), make(freq=915e6)):
+    for graph in (make(), make(freq=915e6), make(freq=5.8e9)):
         assert graph.frame.carrier_frequency == graph.radio.frequency == graph.freq
+        assert graph.frame.settings()["max_speed"] > 500
 
 
 def test_the_replay_takes_the_recordings_rate_and_joins_two_damaged_ones(example):
@@ -92,6 +93,8 @@ def test_the_replay_takes_the_recordings_rate_and_joins_two_damaged_ones(example
     samples[100_000:].tofile("bare")
     example("replay_recording", "--source-file", "bare", "--samp-rate", "1.92M")
     assert received() == DATA and not list(Path().glob("*partial*"))
+    Path("capture.sigmf-meta").write_text('{"global": {"core:datatype": "ci16_le"}}')
+    assert "use otfspred receive" in example("replay_recording", status=1)
 
 
 def test_the_replay_does_not_write_over_its_recording(example):

@@ -155,6 +155,22 @@ def test_headers_between_the_captures_and_a_trailer(offset, sent, receive):
     assert report["acquisitions"] == 1 and report["seconds"] == len(sent) / RATE
 
 
+def test_the_named_file_is_read_and_not_the_pair_beside_it(sent, receive):
+    write(sent)
+    Path("a.cf32").write_bytes(bytes(800))
+    assert "a.cf32 has no .sigmf-meta" in receive("a.cf32", status=1)["said"]
+    Path("a.sigmf-data").rename("a.cf32")
+    receive("a.cf32")
+
+
+def test_a_recording_without_a_frame_gets_room_for_its_carriers_doppler(receive):
+    Path("sent").write_bytes(DATA)
+    channel = "--scenario", "uma-nlos", "--carrier-frequency", 5.8e9, "--max-speed", 520
+    transmit("sent", "b.sigmf-meta", "--sample-rate", RATE, *channel)
+    report = receive(write(Path("b.sigmf-data").read_bytes(), "a", [{"frequency": 5.8e9}]))
+    assert report["max_doppler_hz"] > 2000 and "at 5.8 GHz the frame has room" in report["said"]
+
+
 def test_each_channel_is_read(sent, receive, rng):
     both = np.stack([gaussian(rng, len(sent)), sent], 1)
     assert "a:0 gave no packet" in receive(write(both, num_channels=2))["said"]
@@ -256,7 +272,7 @@ def test_a_bad_recording_is_refused_with_its_cause(spoil, message, sent, receive
         ("x.sigmf.zip", b"PK", "is no archive"),
         ("x.sigmf", bytes(10240), "holds no recording"),
         ("x.sigmf-collection", b'{"collection": {"core:streams": [1]}}', "core:streams"),
-        ("x.cf32", bytes(800), "no .sigmf-meta file beside it"),
+        ("x.cf32", bytes(800), "no .sigmf-meta file of its own"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

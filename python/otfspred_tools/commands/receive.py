@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import options
-from ..radio.frame_options import add_frame, frame_of
+from ..radio.frame_options import add_frame, frame_for
 
 if TYPE_CHECKING:
     from ..radio.capture import Capture
@@ -72,7 +72,7 @@ def _inputs(arguments: argparse.Namespace, recordings: "list[Capture]") -> "list
             continue
         if (rate := recording.sample_rate if a.sample_rate is None else a.sample_rate) is None:
             raise ValueError(f"{recording.name} has no core:sample_rate: give --sample-rate")
-        inputs.append(Input(recording, frame := frame_of(a, recording.frame_settings), rate))
+        inputs.append(Input(recording, frame := frame_for(a, recording), rate))
         otfspred.matched_filter(frame, rate)  # refuses a rate before any recording is read
     if not inputs:
         names = ", ".join(recording.name for recording in recordings)

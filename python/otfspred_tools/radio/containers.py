@@ -42,6 +42,10 @@ class Member:
     open: Callable[[], IO[bytes]]
 
 
+def _on_disk(path: Path) -> Member:
+    return Member(path.stat().st_size, partial(path.open, "rb"))
+
+
 def _tar_members(path: Path) -> dict[Path, Member]:
     archive, members = tarfile.open(path), {}  # noqa: SIM115
     plain = isinstance(archive.fileobj, io.BufferedReader)
@@ -80,7 +84,7 @@ def _converted(path: Path) -> Member:
             warnings.simplefilter("ignore")
             text = sigmf.fromfile(path, skip_checksum=True).dumps().encode()
     except Exception as error:  # each converter has its own
-        raise ValueError(f"{path} has no {META} file beside it. {error}") from None
+        raise ValueError(f"{path} has no {META} file of its own beside it. {error}") from None
     return Member(len(text), partial(io.BytesIO, text))
 
 
@@ -102,13 +106,24 @@ class Container:
             self.names = self._streams(path)
         elif path.suffix not in (DATA, META) and ARCHIVES & {s.lower() for s in path.suffixes[-2:]}:
             self.names = self._unpack(path)
+        elif path.suffix in (DATA, META):
+            self.names = [path.with_suffix(META)]
         else:
-            beside = path.with_suffix(META), Path(f"{path}{META}")
-            self.names = [next(filter(Path.exists, beside), beside[0])]
-            if path.suffix not in (DATA, META) and not self.names[0].exists():
-                self._members[self.names[0]] = _converted(path)
+            self.names = [self._metadata_for(path)]
         if not self.names:
             raise ValueError(f"{path} holds no recording: it names no {META} file")
+
+    def _metadata_for(self, data: Path) -> Path:
+        """Metadata that has other samples is not this file's, though their names are alike."""
+        own = Path(f"{data}{META}")
+        for name in filter(Path.exists, (own, data.with_suffix(META))):
+            dataset = self._read_json(name, "global")["global"].get("core:dataset")
+            samples = name.parent / str(dataset) if dataset else name.with_suffix(DATA)
+            if not samples.exists() or samples.samefile(data):
+                self._members[samples] = _on_disk(data)
+                return name
+        self._members[own] = _converted(data)
+        return own
 
     def _unpack(self, path: Path) -> list[Path]:
         everything = _archive_members(path).items()
@@ -132,7 +147,7 @@ class Container:
         if self._archived or name in self._members or not name.is_file():
             return self._members.get(name)
         self.files.add(name)
-        return Member(name.stat().st_size, partial(name.open, "rb"))
+        return _on_disk(name)
 
     def _read_json(self, name: Path, key: str) -> dict[str, Any]:
         if not (member := self._member(name)):
