@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import radios
-from commands import otfspred
+from commands import otfspred, wait_until_written
 from gnuradio import soapy, uhd
 
 ROOT = Path(__file__).parents[2]
@@ -53,6 +53,7 @@ def test_a_file_crosses_the_simulated_radios(example):
 
 
 def test_the_end_of_a_file_leaves_a_hackrfs_queue(example):
+    """All of this file fits into the queue."""
     example("soapy_transmit")
     log = example("soapy_receive")
     assert received() == DATA and "warning" not in log
@@ -95,6 +96,18 @@ def test_the_replay_takes_the_recordings_rate_and_joins_two_damaged_ones(example
     assert received() == DATA and not list(Path().glob("*partial*"))
     Path("capture.sigmf-meta").write_text('{"global": {"core:datatype": "ci16_le"}}')
     assert "use otfspred receive" in example("replay_recording", status=1)
+
+
+def test_a_terminated_flowgraph_keeps_what_has_arrived(compiled, example):
+    otfspred("transmit", "send.bin", "-o", "capture.sigmf-meta")
+    os.truncate("capture.sigmf-data", 1_200_000)
+    os.truncate("capture.sigmf-data", 2**36)  # then silence, for minutes
+    command = [sys.executable, compiled / "replay_recording.py"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        wait_until_written(process, len(DATA))
+        process.terminate()
+        assert "The rest is in received.bin.partial" in process.communicate()[1]
+    assert process.returncode == 1 and Path("received.bin.partial").read_bytes()[:186] == DATA[:186]
 
 
 def test_the_replay_does_not_write_over_its_recording(example):

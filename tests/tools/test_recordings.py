@@ -135,6 +135,17 @@ def test_an_archive_that_is_cut_short_gives_what_it_has(archive, sent, receive):
     assert report["packets_missing"] == 27 - report["packets_good"] == 27 - start // 186
 
 
+def test_the_sigmf_packages_archive_loses_its_metadata_when_it_is_cut(sent, receive):
+    sigmf.fromfile(write(sent)).archive("x.sigmf")
+    os.truncate("x.sigmf", 99_999)
+    assert "no .sigmf-meta file: was its end cut off?" in receive("x.sigmf", status=1)["said"]
+
+
+def test_an_archive_is_known_by_its_content(sent, receive):
+    write(sent)
+    receive(Path(pack("x.sigmf.zip", *pair("a"))).rename("x.sigmf"))
+
+
 def test_a_collection(sent, receive):
     names = [write(sent[:120_000], "a"), write(sent[40_000:], "b")]
     sigmf.SigMFCollection(names).tofile("new.sigmf-collection")
@@ -243,6 +254,8 @@ def edited(old, new):
         (lambda: Path("a.sigmf-data").unlink(), "no .sigmf-data file"),
         (lambda: os.truncate("a.sigmf-data", 7), "of 7 bytes, has no samples"),
         (lambda: os.truncate("a.sigmf-data", 999), "the recording is shorter"),
+        (lambda: os.truncate("a.sigmf-data", 380_000), "ends before a packet does"),
+        (lambda: write(b"1234", sample_rate=10**400), "a number"),
         (lambda: write(b"", metadata_only=True) and Path("a.sigmf-data").unlink(), "metadata_only"),
         (lambda: write(b"1234", datatype="complex64"), "core:datatype must be"),
         (lambda: write(b"1234", sample_rate="1"), "a number"),
@@ -269,7 +282,7 @@ def test_a_bad_recording_is_refused_with_its_cause(spoil, message, sent, receive
     ("name", "content", "message"),
     [
         ("x.sigmf", b"no tar" * 99, "is no archive"),
-        ("x.sigmf.zip", b"PK", "is no archive"),
+        ("x.sigmf.zip", b"PK\3\4", "is cut short"),
         ("x.sigmf", bytes(10240), "holds no recording"),
         ("x.sigmf-collection", b'{"collection": {"core:streams": [1]}}', "core:streams"),
         ("x.cf32", bytes(800), "no .sigmf-meta file of its own"),

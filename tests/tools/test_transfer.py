@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 import zlib
 from pathlib import Path
 
@@ -17,7 +16,7 @@ import sigmf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from commands import otfspred
+from commands import otfspred, wait_until_written
 from otfspred import Frame, transfer
 from otfspred.channels import ChannelFile
 from otfspred_tools.radio.impairments import Radios, impair
@@ -129,21 +128,11 @@ def test_noise_gives_no_file(recording, rng):
     assert not list(Path().glob("*file*"))
 
 
-def written_by(process):
-    """Bytes, in files that it has open."""
-    try:
-        files = [path.stat() for path in Path(f"/proc/{process.pid}/fd").iterdir()]
-    except FileNotFoundError:
-        return 0
-    return sum(file.st_size for file in files if file.st_nlink == 0)
-
-
 def stopped(number, *arguments):
     """Sends the signal once the command has begun to write. Returns its status and its log."""
     command = [sys.executable, "-m", "otfspred_tools", *map(str, arguments)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None and written_by(process) < len(DATA):
-            time.sleep(0.01)
+        wait_until_written(process, len(DATA))
         process.send_signal(number)
         log = process.communicate()[1]
     assert "Traceback" not in log and "error" not in log

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from ..radio.capture import Capture
     from ..radio.receiving import Input
 
-#: Frames that a codeword is spread over.
-SHORTEST = 8
+#: Frames that a codeword is spread over, and that a transmission begins with.
+SHORTEST, IDLE = 8, 4
 #: A good link is acquired once, and one whose clock is beyond reach once in fewer frames than this.
 SLIPPING = 50
 
@@ -136,10 +136,12 @@ def _fault(report: dict[str, Any], inputs: "list[Input]") -> str:
         slips = report["acquisitions"] > 2 * len(inputs) + report["frames"] / SLIPPING
         return fault + f". Lock was often lost: suspect lost samples, or {rate}" * slips
     flags = "--modulation, --pilot" if report["frames"] else "--delay-bins, --doppler-bins"
+    first_packet = IDLE + SHORTEST * heard.frame.settings()["pilot_period"]
+    brief = "a signal that ends before a packet does, " * (0 < report["frames"] <= first_packet)
     cause = (
-        f"suspect frame settings other than the transmitter's ({flags}, --delay-taps), a weak or "
-        f"absent signal, {rate}, a wrong core:datatype, or a tuning offset beside a stronger "
-        "signal (give --carrier-frequency and core:frequency). Swapped I and Q were tried"
+        f"suspect {brief}frame settings other than the transmitter's ({flags}, --delay-taps), a "
+        f"weak or absent signal, {rate}, a wrong core:datatype, or a tuning offset beside a "
+        "stronger signal (give --carrier-frequency and core:frequency). Swapped I and Q were tried"
     )
     if heard.seconds < SHORTEST * heard.frame.period:
         cause = f"a packet takes {SHORTEST} frames, and the recording is shorter"

@@ -1,8 +1,8 @@
 """SigMF recordings, with the frame's settings in their metadata."""
 
 import logging
-import math
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -113,7 +113,7 @@ _warn_once = cache(logging.warning)
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and abs(value) < math.inf
+    return isinstance(value, int | float) and abs(value) <= sys.float_info.max
 
 
 def _count(fields: dict[str, Any], key: str, least: int = 0) -> int:

@@ -66,13 +66,16 @@ def _tar_members(path: Path) -> dict[Path, Member]:
 
 
 def _archive_members(path: Path) -> dict[Path, Member]:
+    with path.open("rb") as stream:
+        zipped = stream.read(4) == b"PK\3\4"
     try:
-        if path.suffix.lower() != ".zip":
+        if not zipped:
             return _tar_members(path)
         archive = zipfile.ZipFile(path)
     except DAMAGE as error:
         cause = " ".join(str(error).split())
-        raise ValueError(f"{path} is no archive (tar, gz, bz2, xz or zip): {cause}") from None
+        kinds = "tar, gz, bz2, xz or zip"
+        raise ValueError(f"{path} is cut short, or is no archive ({kinds}): {cause}") from None
     entries = archive.infolist()
     return {Path(e.filename): Member(e.file_size, partial(archive.open, e)) for e in entries}
 
@@ -84,7 +87,10 @@ def _converted(path: Path) -> Member:
             warnings.simplefilter("ignore")
             text = sigmf.fromfile(path, skip_checksum=True).dumps().encode()
     except Exception as error:  # each converter has its own
-        raise ValueError(f"{path} has no {META} file of its own beside it. {error}") from None
+        raise ValueError(
+            f"{path} has no {META} file of its own beside it (replay_recording.grc reads bare "
+            f"complex floats), and is no WAV that can be read: {str(error) or type(error).__name__}"
+        ) from None
     return Member(len(text), partial(io.BytesIO, text))
 
 
@@ -131,6 +137,8 @@ class Container:
         self._members = {name: m for name, m in everything if not name.name.startswith("._")}
         self._archived = True
         metas, datas = ([n for n in self._members if n.suffix == end] for end in (META, DATA))
+        if datas and not metas:
+            raise ValueError(f"{path} has {datas[0]}, but no {META} file: was its end cut off?")
         if len(metas) == len(datas) == 1:  # they belong together, whatever their names
             self._members[metas[0].with_suffix(DATA)] = self._members[datas[0]]
         return metas
