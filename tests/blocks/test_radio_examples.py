@@ -82,7 +82,7 @@ def test_the_frames_carrier_is_the_radios(name, compiled, example, monkeypatch):
     make = runpy.run_path(str(compiled / f"{name}.py"))[name]
     for graph in (make(), make(freq=915e6), make(freq=5.8e9)):
         assert graph.frame.carrier_frequency == graph.radio.frequency == graph.freq
-        assert graph.frame.settings()["max_speed"] > 500
+        assert graph.frame.settings()["max_speed"] > 500 and graph.frame.max_doppler > 1660
 
 
 def test_the_replay_takes_the_recordings_rate_and_joins_two_damaged_ones(example):
