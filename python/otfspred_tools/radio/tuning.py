@@ -95,7 +95,9 @@ def tunings(recording: Capture, frame: Frame, sample_rate: float) -> Iterator[Tu
             yield Tuning(offsets, mirrored=True)
         pieces = Tuning(retunes).pieces(recording, sample_rate)
         centre = _measured(pieces, frame.sample_rate / sample_rate, recording.real)
-        for sign in (1, -1) if centre is not None else ():
+        if centre is None:
+            return
+        for sign in (1, -1):
             offsets = {s: hertz + sign * centre * sample_rate for s, hertz in retunes.items()}
             yield Tuning(offsets, mirrored=sign < 0)
 
