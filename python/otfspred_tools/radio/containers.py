@@ -43,7 +43,7 @@ class Member:
 
 
 def _on_disk(path: Path) -> Member:
-    return Member(path.stat().st_size, partial(path.open, "rb"))
+    return Member(path.stat().st_size, lambda: path.open("rb"))
 
 
 def _tar_members(path: Path) -> dict[Path, Member]:
