@@ -10,8 +10,10 @@ namespace {
 constexpr int memory = 16, lasting = 8;
 /// An explained frame's residual, over the expected one. Converged frames stay below 1.5.
 constexpr double most_misfit = 2;
-/// A residual below this share of the power spoils no constellation. It is the CSI item's own.
+/// A residual below this share of the power is no interference: it is the CSI item's own.
 constexpr double negligible = 2e-3;
+/// One below this share of the innermost symbol's energy does not move a symbol to its neighbour.
+constexpr double harmless = 0.05;
 /// Nats that a frame's evidence for another modulation is lessened by, for each root of a symbol:
 /// below 12 dB the right one loses by up to 0.2. And the nats that then decide, in sum.
 constexpr float modulation_slack = 0.3f, modulation_threshold = 30;
@@ -30,6 +32,7 @@ constexpr double most_residual = 0.5;
 
 link_monitor::link_monitor(const frame& frame)
     : d_frame(frame),
+      d_innermost(3.0f / ((1 << frame.bits_per_symbol()) - 1)),
       d_row_energy(frame.data_rows()),
       d_row_noise(frame.data_rows()),
       d_row_misfit(frame.delay_bins()),
@@ -76,9 +79,10 @@ bool link_monitor::add(const detection_result& result, bool has_pilot, bool chan
                          result.noise);
     }
     const bool set_alike = !other_modulation() && !empty_row() && !stray_row();
-    const bool disturbed = d_tone > 0 || d_interference > std::max(result.noise, negligible);
+    const bool disturbed =
+        d_tone > 0 || d_interference > std::max(result.noise, harmless * d_innermost);
     d_faulty_frames = std::clamp(d_faulty_frames + (set_alike && !disturbed ? -1 : 1), 0, lasting);
-    return explained && set_alike && d_tone == 0;
+    return (explained || power < harmless * d_innermost) && set_alike && d_tone == 0;
 }
 
 void link_monitor::add_symbols(const detection_result& result)
@@ -136,10 +140,9 @@ bool link_monitor::other_modulation() const
 /// Whether a data row holds less than any symbol would, by four standard errors.
 bool link_monitor::empty_row() const
 {
-    const float innermost = 3.0f / ((1 << d_frame.bits_per_symbol()) - 1);
     const float count = std::min<int64_t>(d_known_frames, memory) * d_frame.doppler_bins();
     return count > 0 &&
-           (d_row_energy - d_row_noise + 4 * d_row_noise / std::sqrt(count) < 0.75f * innermost)
+           (d_row_energy - d_row_noise + 4 * d_row_noise / std::sqrt(count) < 0.75f * d_innermost)
                .any();
 }
 

@@ -52,6 +52,7 @@ private:
     bool stray_row() const;
 
     frame d_frame;
+    float d_innermost; ///< the least energy of a symbol
     modulation_classifier d_classifier;
     Eigen::Array3f d_modulation_nats;             ///< by which each beats the frame's
     Eigen::ArrayXf d_row_energy, d_row_noise;     ///< means of the symbols', [data row]

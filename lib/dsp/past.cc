@@ -12,6 +12,8 @@ namespace {
 constexpr int memory = past::memory;
 /// Samples over which power is measured.
 constexpr int recent = 256;
+/// The share of the energy that may lie beyond the maximum Doppler.
+constexpr double beyond_edge = 1e-4;
 
 /// The last bin of the transform that the Doppler reaches, to either side.
 int reach(const past& past)
@@ -94,14 +96,28 @@ past past_reader::read(const cdouble* samples, const double* noise, const bool* 
 void past_reader::find_doppler(past& past, std::optional<double> tag)
 {
     int unbroken = 0; // gaps would throw images across the spectrum
-    while (unbroken < std::min<int>(past.known.size(), recent) && past.known.reverse()[unbroken])
+    while (unbroken < std::min<int>(past.known.size(), memory) && past.known.reverse()[unbroken])
         ++unbroken;
     d_estimator.reset();
-    d_estimator.push(past.samples.rightCols(unbroken));
-    const std::optional<double> seen = d_estimator.estimate(1e-4);
-    const double window = 3.0 / std::clamp(unbroken, 1, 128);
-    past.tagged = tag > 0 && !(seen > 1.1 * *tag + window);
+    d_estimator.push(past.samples.rightCols(std::min(unbroken, recent)));
+    const std::optional<double> seen = d_estimator.estimate(beyond_edge);
+    past.tagged = tag > 0 && !(seen && least_doppler(past, unbroken, *seen) > 1.03 * *tag);
     past.doppler = past.tagged ? *tag : seen > 0 ? *seen : 0.5;
+}
+
+/// The edge that was `seen`, less all that the spectrum's window may have added. That is a small
+/// part of a slow channel's only if the window is long, so there it takes every few samples.
+double past_reader::least_doppler(const past& past, int unbroken, double seen)
+{
+    const int step = std::max<int>(std::min(0.4 / seen, unbroken / 128.0), 1);
+    std::optional<double> edge = seen;
+    if (step > 1) {
+        d_estimator.reset();
+        for (int back = unbroken / step * step; back > 0; back -= step)
+            d_estimator.push(past.samples.col(past.samples.cols() - back));
+        edge = d_estimator.estimate(beyond_edge);
+    }
+    return (edge.value_or(0) - 1.5 * d_estimator.resolution()) / step;
 }
 
 void past_reader::weigh(past& past)

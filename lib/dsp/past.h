@@ -73,6 +73,7 @@ private:
     };
 
     void find_doppler(past& past, std::optional<double> tag);
+    double least_doppler(const past& past, int unbroken, double seen);
     void weigh(past& past);
     const complex_array<float>& transform(const past& past, taper& taper);
     void unmix_taps(past& past);
