@@ -74,8 +74,8 @@ documentation: |-
     tap.
 
     Tags: the maximum Doppler (Hz) and the SNR (dB) are estimated, unless the input is tagged \
-    with them under the two keys; such a tag holds until the next. Every output frame is tagged \
-    with the values in use. An rx_time tag realigns the frames after lost samples. Other tags \
-    pass on.
+    with them under the two keys; such a tag holds until the next, unless the samples contradict \
+    it. Every output frame is tagged with the values in use. An rx_time tag realigns the frames \
+    after lost samples. Other tags pass on.
 
 file_format: 1

@@ -149,7 +149,9 @@ documentation: |-
     10 and Q = 8. It needs torch and transformers, and downloads 550 MB once.
     - Hold: no prediction; the latest sample stands for the future.
     - Wiener: a Wiener filter for the Jakes spectrum.
-    - Burg: a Wiener filter for an autoregressive spectrum, fitted to the history.
+    - Burg: a Wiener filter for an autoregressive spectrum, fitted to the history. Long Burg \
+    suits frozen geometry, and De-chirped Burg rays whose Doppler drifts.
+    - Phase tracker: follows a few strong paths, as on a train, and otherwise acts as Burg.
     - Model folder: a model that "otfspred train" wrote.
     - Own class: a subclass of otfspred.Predictor, in a Python file that the flowgraph runs.
     - By name: Name is such as "burg". If it is a variable, as from a QT GUI Chooser, the \

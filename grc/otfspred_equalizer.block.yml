@@ -140,8 +140,8 @@ documentation: |-
     there was a prior, prediction_error (dB). All but frame are also tags on every output.
 
     Tags: the maximum Doppler (Hz) and the SNR (dB) are estimated, unless the input is tagged \
-    with them under the two keys; such a tag holds until the next. Every output frame is tagged \
-    with the values in use. An rx_time tag realigns the frames after lost samples. Other tags \
-    pass on.
+    with them under the two keys; such a tag holds until the next, unless the samples contradict \
+    it. Every output frame is tagged with the values in use. An rx_time tag realigns the frames \
+    after lost samples. Other tags pass on.
 
 file_format: 1

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/otfspred/csi_feedback.h>
 #include <gnuradio/otfspred/failure.h>
+#include <gnuradio/otfspred/whole_pages.h>
 
 #include "csi_message.h"
 #include "csi_stamp.h"
@@ -21,6 +22,7 @@ public:
           d_horizon(horizon)
     {
         dsp::require(horizon >= 1, "a loop's horizon must be at least 1, not ", horizon);
+        ask_for_whole_pages(*this);
     }
 
     int general_work(int, gr_vector_int&, gr_vector_const_void_star&,

@@ -5,6 +5,7 @@
 #include <gnuradio/block_detail.h>
 #include <gnuradio/buffer.h>
 #include <gnuradio/buffer_reader.h>
+#include <gnuradio/otfspred/whole_pages.h>
 #include <gnuradio/otfspred/failure.h>
 
 #include <algorithm>
@@ -20,6 +21,7 @@ framed_block::framed_block(int input_items, const std::vector<int>& output_items
     for (int items : output_items)
         d_outputs.push_back({items, items, {}});
     set_tag_propagation_policy(TPP_DONT);
+    ask_for_whole_pages(*this);
 }
 
 bool framed_block::check_topology(int inputs, int outputs)

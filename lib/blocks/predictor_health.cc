@@ -16,6 +16,9 @@ namespace {
 
 /// Lets a frame period be typed with three digits.
 constexpr double period_tolerance = 0.005;
+/// The factor by which a Doppler tag must be too low for a warning, and for so many items.
+constexpr double gross_error = 1.3;
+constexpr int lasting = 24;
 
 class predictor_health_impl : public predictor_health
 {
@@ -52,6 +55,15 @@ public:
             judge();
         if (!pmt::is_null(block.message_subscribers(port())))
             block.message_port_pub(port(), report(offset));
+    }
+
+    void note_overruled(double tag, double saw) override
+    {
+        // Our own receivers check their tags themselves, and leave weak rays out of an estimate.
+        if (!d_source && !d_warned && saw > gross_error * tag && ++d_overruled == lasting)
+            warn_once(fmt::format("the Doppler tag says {:.0f} Hz, but the input shows {:.0f} Hz, "
+                                  "which is used instead",
+                                  tag, saw));
     }
 
 private:
@@ -132,6 +144,7 @@ private:
     dsp::continuity_check d_continuity;
     std::optional<csi_stamp> d_source; // of the latest input that was tagged
     uint64_t d_source_offset = 0;
+    int64_t d_overruled = 0;
     bool d_warned = false;
 };
 

@@ -334,3 +334,26 @@ def test_the_predictor_can_change_between_items(link):
     np.testing.assert_array_equal(changed[30:], predict(link.csi[30:], predictor="burg"))
     with pytest.raises(FileNotFoundError, match="neither gpt2"):
         otfspred.receiver().set_predictor("absent")
+
+
+@pytest.mark.parametrize(("speed", "share"), [(500, 0.28), (500, 0.7), (60, 0.28)])
+def test_the_predictor_overrules_a_low_doppler_tag_with_one_warning(speed, share, warnings, rng):
+    truth = air(frames=100, speed=speed).csi
+    items = truth + 0.006 * gaussian(rng, *truth.shape)
+
+    def error(share):
+        tag = 0, "max_doppler", share * otfspred.doppler_shift(speed, FRAME.carrier_frequency)
+        predicted = run(otfspred.csi_predictor(), Stream(items, [tag])).data
+        return decibels(predicted[50:-1] - truth[51:], truth[51:])
+
+    right = error(1)
+    assert warnings() == [] and error(share) < right + 1
+    [(_, text)] = warnings()
+    assert "the Doppler tag says" in text
+
+
+@pytest.mark.parametrize("settings", [{"carrier_frequency": 5.8e9}, {"max_speed": 400}])
+def test_odd_item_sizes_bring_no_buffer_warnings(settings, warnings):
+    link = air(otfspred.frame(**settings), 3, scenario="jakes", speed=100)
+    run(otfspred.receiver(link.frame), link.samples)
+    assert warnings() == []

@@ -17,6 +17,7 @@ from otfspred.predictors import Sampling, Source, make_predictor
 from .otfspred_python import (
     PredictorHealth,
     PredictorTags,
+    ask_for_whole_pages,
     keep_thread_state,
     port_items,
     report_failure,
@@ -28,10 +29,10 @@ class csi_predictor(PythonBlock):
     """Output item i predicts the frame `horizon` after the one that input item i describes.
 
     Items are L x Q delay-Doppler coefficients; all zeros, or NaN, mean "nothing known". The
-    optional second port each way carries a Q x Q error covariance per tap. `predictor` is gpt2,
-    gpt2-paper, hold, wiener, burg, esprit, sbl, bem, a model folder, or a `Predictor` class,
-    itself or as `file.py:Class`. gpt2-paper takes the pretrained GPT-2 from `gpt2_folder`, or else
-    from the model hub. Behind another receiver, give `delay_taps`, `doppler_terms` and
+    optional second port each way carries a Q x Q error covariance per tap. `predictor` is a name
+    from `otfspred.predictors.PREDICTORS`, such as gpt2 or burg, a model folder, or a `Predictor`
+    class, itself or as `file.py:Class`. gpt2-paper takes the pretrained GPT-2 from `gpt2_folder`,
+    or else from the model hub. Behind another receiver, give `delay_taps`, `doppler_terms` and
     `frame_period` (seconds, prefixes included) in place of a frame; `otfspred.convert` has them.
 
     The message port "health" scores the predictions against the input, beside holding.
@@ -60,6 +61,7 @@ class csi_predictor(PythonBlock):
         ports = gr.py_io_signature(1, 2, [(np.complex64, (length,)) for length in self._lengths])
         super().__init__("csi_predictor", ports, ports)
         self.set_tag_propagation_policy(gr.TPP_DONT)
+        ask_for_whole_pages(self.gateway)
         self.message_port_register_out(PredictorHealth.port())
         self._sampling, self._gpt2_folder = sampling, gpt2_folder
         self._predictor = self._chosen = model
@@ -118,6 +120,8 @@ class csi_predictor(PythonBlock):
                 )
                 codec.write(*predictor.predict(predictor.sampling.horizon), output_items, item)
                 self._health.review(gateway, input_items, output_items, item, after_break)
+                if max_doppler and (seen := predictor.overruling_doppler):
+                    self._health.note_overruled(max_doppler, seen)
         except Exception as error:  # it would hang run()
             report_failure(self.alias(), f"{type(error).__name__}: {error}")
             return WORK_DONE

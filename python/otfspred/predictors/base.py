@@ -54,6 +54,9 @@ class Sampling:
 class Predictor(ABC):
     """Takes a channel frame by frame, and predicts from the frames so far."""
 
+    #: Hz: what it goes by in place of a `max_doppler` that the samples contradict.
+    overruling_doppler: float | None = None
+
     def __init__(self, sampling: Sampling) -> None:
         self.sampling = sampling
         #: One thread that the owner may lend for slow work. The results are the same without it.

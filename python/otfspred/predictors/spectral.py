@@ -150,6 +150,8 @@ class SpectralPredictor(Predictor):
     def _plan(self, frames: Frames, doppler: float | None, standing: Standing) -> Plan:
         filled = frames.filled(doppler)
         past = filled.past(self._reader, doppler, unmixed=True, guess_below=self.guess_below)
+        hertz = past.doppler * self.sampling.terms / self.sampling.frame_period
+        self.overruling_doppler = None if past.tagged else hertz
         return make_plan(past, frames.known, standing, self._floored, self.sampling, self.pace)
 
     def _floored(self, past: Past, streams: Mask, lags: int) -> Spectrum:

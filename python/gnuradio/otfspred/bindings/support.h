@@ -6,6 +6,7 @@
 #include <gnuradio/otfspred/failure.h>
 #include <gnuradio/otfspred/predictor_health.h>
 #include <gnuradio/otfspred/predictor_tags.h>
+#include <gnuradio/otfspred/whole_pages.h>
 
 #include <pybind11/complex.h>
 #include <pybind11/numpy.h>
@@ -30,6 +31,8 @@ inline void bind_support(py::module_& m)
         hier.msg_connect(block, from, gr::basic_block_sptr(gr::basic_block_sptr(), &owner), to);
     });
 
+    m.def("ask_for_whole_pages", &ask_for_whole_pages);
+
     py::class_<predictor_tags>(m, "PredictorTags")
         .def(py::init<int, int, double, const std::string&>())
         .def("reset", &predictor_tags::reset)
@@ -40,6 +43,7 @@ inline void bind_support(py::module_& m)
     py::class_<predictor_health>(m, "PredictorHealth")
         .def(py::init(&predictor_health::make))
         .def_static("port", &predictor_health::port)
+        .def("note_overruled", &predictor_health::note_overruled)
         .def(
             "review",
             [](predictor_health& self, gr::block& block, const port_arrays& inputs,
