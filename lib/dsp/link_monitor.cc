@@ -79,8 +79,7 @@ bool link_monitor::add(const detection_result& result, bool has_pilot, bool chan
                          result.noise);
     }
     const bool set_alike = !other_modulation() && !empty_row() && !stray_row();
-    const bool disturbed =
-        d_tone > 0 || d_interference > std::max(result.noise, harmless * d_innermost);
+    const bool disturbed = d_tone > 0 || d_interference > std::max(result.noise, negligible);
     d_faulty_frames = std::clamp(d_faulty_frames + (set_alike && !disturbed ? -1 : 1), 0, lasting);
     return (explained || power < harmless * d_innermost) && set_alike && d_tone == 0;
 }

@@ -166,7 +166,7 @@ double link_statistics::noise() const
     double power = d_noise.value();
     if (given_snr) {
         const double given = d_mean_power.value() / (1 + std::pow(10, *given_snr / 10));
-        if (std::abs(std::log(given / power)) < d_noise.relative_error())
+        if (std::abs(std::log(given / power)) < 3 * d_noise.relative_error())
             power = given;
     }
     return std::clamp(power / d_power + d_distortion, least_noise, 1.0);

@@ -376,7 +376,7 @@ def first_flowgraph(canvas):
     page = (GRC.parent / "docs" / "first-flowgraph.md").read_text()
     keys = {kind.label: key for key, kind in canvas.platform.block_classes.items()}
     made = {}
-    for label, settings, sources in re.findall(r"^\| (.+?) \| (.+`) \|(.*)\|$", page, re.M):
+    for label, settings, sources in re.findall(r"^\| (.+?) \|(.+` | )\|(.*)\|$", page, re.M):
         made[label] = block = canvas.add(keys[label], f"block_{len(made)}")
         by_label = {parameter.name.lower(): key for key, parameter in block.params.items()}
         for name, value in re.findall(r"(\w[\w ]*): `(.+?)`", settings):

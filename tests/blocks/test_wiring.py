@@ -106,7 +106,7 @@ def test_the_equalizer_takes_the_predictors_horizon(link, warnings):
 def test_another_frame_with_items_of_the_same_length_is_refused(link, block):
     assert SWAPPED.csi_length == FRAME.csi_length
     other = {block.removeprefix("csi_"): getattr(otfspred, block)(SWAPPED)}
-    with pytest.raises(RuntimeError, match="10 delay_taps of 8 doppler_terms.* 8 of 10"):
+    with pytest.raises(RuntimeError, match=r"10 delay_taps of 8 doppler_terms.* 8 of 10"):
         feed_forward(link, [1], **other)
 
 
