@@ -96,10 +96,10 @@ past past_reader::read(const cdouble* samples, const double* noise, const bool* 
 void past_reader::find_doppler(past& past, std::optional<double> tag)
 {
     int unbroken = 0; // gaps would throw images across the spectrum
-    while (unbroken < std::min<int>(past.known.size(), memory) && past.known.reverse()[unbroken])
+    while (unbroken < std::min(past.end, memory) && past.known[past.end - 1 - unbroken])
         ++unbroken;
     d_estimator.reset();
-    d_estimator.push(past.samples.rightCols(std::min(unbroken, recent)));
+    d_estimator.push(past.samples.leftCols(past.end).rightCols(std::min(unbroken, recent)));
     const std::optional<double> seen = d_estimator.estimate(beyond_edge);
     past.tagged = tag > 0 && !(seen && least_doppler(past, unbroken, *seen) > 1.03 * *tag);
     past.doppler = past.tagged ? *tag : seen > 0 ? *seen : 0.5;
@@ -114,7 +114,7 @@ double past_reader::least_doppler(const past& past, int unbroken, double seen)
     if (step > 1) {
         d_estimator.reset();
         for (int back = unbroken / step * step; back > 0; back -= step)
-            d_estimator.push(past.samples.col(past.samples.cols() - back));
+            d_estimator.push(past.samples.col(past.end - back));
         edge = d_estimator.estimate(beyond_edge);
     }
     return (edge.value_or(0) - 1.5 * d_estimator.resolution()) / step;

@@ -54,10 +54,12 @@ def _looks_far(row: int) -> bool:
     return row * GOLDEN % 1 < FAR_SHARE
 
 
-def scorable(frames: Complex, warm_up: int, horizon: int) -> bool:
-    """Whether a link has enough whole frames in a row for `score`."""
-    whole, starts = energies(frames)[1], enumerate(range(warm_up, len(frames) - horizon + 1))
-    return any(_looks_far(row) and whole[start : start + horizon].all() for row, start in starts)
+def scorable(frames: Complex, warm_up: int, horizon: int, group: int = 1) -> bool:
+    """Whether `score` would meet a known sample at each distance up to the horizon."""
+    known = energies(frames)[1].reshape(-1, group).max(1)
+    starts = enumerate(range(warm_up, len(known) - horizon + 1))
+    met = [known[start : start + horizon] for row, start in starts if _looks_far(row)]
+    return bool(np.any(met, axis=0).all())
 
 
 def score(
@@ -68,43 +70,52 @@ def score(
     rng: np.random.Generator,
     warm_up: int = 32,
     stride: int = 1,
+    group: int = 1,
 ) -> Score:
     """Scores every `stride`th prediction after `warm_up` frames of a link [frame, tap, term].
 
     The predictor sees the link with white errors, and is not told their power. Its horizon must
-    be at least SPAN. Gaps are not scored.
+    be at least SPAN. Gaps are not scored. With a `group`, so many of the predictor's frames count
+    as one, in `warm_up`, `stride`, SPAN and the score: each of them may be a gap on its own.
     """
-    horizon = predictor.sampling.horizon
-    if not scorable(frames, warm_up, horizon):
-        raise ValueError(f"a link needs {horizon} whole frames in a row after its first {warm_up}")
+    horizon = predictor.sampling.horizon // group
+    if not scorable(frames, warm_up, horizon, group):
+        raise ValueError(f"a link has too few known frames after its first {warm_up}")
     energy, whole = energies(frames)
     estimates = with_noise(frames, noise_power(snr, frames.shape[1]), rng)
     estimates[~whole] = 0
-    starts = range(warm_up, len(frames) - horizon + 1, stride)
+    starts = group * np.arange(warm_up, len(frames) // group - horizon + 1, stride)
+    far = np.array([stride > 1 or _looks_far(row) for row in range(len(starts))])
 
-    errors = np.full((len(starts), horizon), np.nan)
-    expected = np.empty(len(starts))
+    # [start, the predictor's frames ahead], and 0 for those that are not scored
+    errors, expected, truth = np.zeros((3, len(starts), horizon * group))
     predictor.reset()
-    for row, start in enumerate(starts):
-        for estimate in estimates[start - stride if row else 0 : start]:
+    for row, start in enumerate(starts.tolist()):
+        for estimate in estimates[start - stride * group if row else 0 : start]:
             predictor.observe(estimate, None, max_doppler)
         # The next frame comes last, since the filter keeps that work for its next step.
-        for ahead in range(horizon if stride > 1 or _looks_far(row) else 1, 0, -1):
-            samples, covariance = predictor.predict(ahead)
+        for step in reversed(range(group * (horizon if far[row] else 1))):
+            samples, covariance = predictor.predict(step + 1)
             if not np.isfinite(samples.sum() + covariance.sum()):
-                raise ValueError(f"the prediction of frame {start + ahead - 1} is not finite")
-            error = samples - frames[start + ahead - 1]
-            errors[row, ahead - 1] = np.vdot(error, error).real
-        expected[row] = np.einsum("lii->", covariance).real
+                raise ValueError(f"the prediction of frame {(start + step) // group} is not finite")
+            if whole[start + step]:
+                error = samples - frames[start + step]
+                errors[row, step] = np.vdot(error, error).real
+                expected[row, step] = np.einsum("lii->", covariance).real
+                truth[row, step] = energy[start + step]
 
-    targets = np.add.outer(np.array(starts, int), np.arange(horizon))
-    errors[~whole[targets]] = np.nan
-    scored, terms = whole[targets[:, 0]], frames.shape[2]
+    def nmse(first: int, last: int) -> float:
+        """Of these frames ahead together."""
+        span = np.s_[first * group : (last + 1) * group]
+        rows = truth[:, span].any(1) & (far | (last == 0))
+        return float(np.mean(errors[rows, span].sum(1) / truth[rows, span].sum(1)))
+
+    count = np.count_nonzero(truth[:, :group]) * frames.shape[2]
     return Score(
-        np.nanmean(errors / energy[targets], axis=0).tolist(),
-        float(np.nanmean(errors[:, :SPAN].sum(1) / energy[targets[:, :SPAN]].sum(1))),
-        float(errors[scored, 0].mean() / terms),
-        float(expected[scored].mean() / terms),
+        [nmse(ahead, ahead) for ahead in range(horizon)],
+        nmse(0, SPAN - 1),
+        float(errors[:, :group].sum() / count),
+        float(expected[:, :group].sum() / count),
     )
 
 

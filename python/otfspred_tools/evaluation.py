@@ -106,11 +106,11 @@ def file_jobs(study: Study, data: ChannelFile, links: Sequence[Link]) -> list[Jo
     jobs = [
         Job(study, link, data=chosen.take(np.s_[row : row + 1]))
         for link, row in zip(links, spread(chosen, len(links)), strict=False)
-        if scoring.scorable(scoring.as_frames(chosen.h[row], terms), study.warm_up, study.horizon)
     ]
-    need = f"{study.horizon} frames in a row without a gap, after the first {study.warm_up}"
+    jobs = [job for job in jobs if job.scorable()]
+    need = f"enough known samples after the first {study.warm_up} frames"
     if not jobs:
-        raise ValueError(f"no link has {need}: a lower --terms makes a lost sample cost less")
+        raise ValueError(f"no link has {need}")
     if lost := len(chosen.h) // chosen.antennas - len(jobs):
         logging.warning("%d links are left out, as they lack %s", lost, need)
     return jobs

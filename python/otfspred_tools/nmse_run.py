@@ -4,14 +4,17 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from otfspred import Frame, doppler_shift, scoring
-from otfspred.arrays import Complex
+from otfspred.arrays import Complex, energies
 from otfspred.channels import ChannelFile, Link
 from otfspred.predictors import (
     PREDICTORS,
     Predictor,
     Sampling,
     Source,
+    fixed_terms,
     label,
     make_predictor,
 )
@@ -70,6 +73,19 @@ class Job:
     speed: float = 0
     data: ChannelFile | None = None
 
+    @property
+    def group(self) -> int:
+        """The predictors' frames in a scored one.
+
+        A frame with a missing sample is a gap as a whole, so such a link goes in sample by sample,
+        unless a model needs whole frames.
+        """
+        if self.data is None or any(fixed_terms(p) for p in self.study.predictors):
+            return 1
+        terms = self.study.terms or 1
+        known = energies(self.data.h[0, : self.study.frames * terms])[1].reshape(-1, terms)
+        return terms if np.any(known.any(1) != known.all(1)) else 1
+
     def channel(self) -> tuple[Complex, Sampling, float | None]:
         """Frames [frame, tap, term] at unit power, their sampling and their maximum Doppler."""
         study, data = self.study, self.data
@@ -78,11 +94,21 @@ class Job:
             sampling = Sampling(FRAME.delay_taps, FRAME.doppler_terms, FRAME.period, study.horizon)
             doppler = doppler_shift(self.speed, FRAME.carrier_frequency)
             return scoring.as_frames(h, sampling.terms), sampling, doppler
-        terms = study.terms or 1
-        frames = scoring.at_unit_power(scoring.as_frames(data.h[0], terms))
+        frames, group = scoring.at_unit_power(self._file_frames()), self.group
         assert frames is not None
-        sampling = Sampling(data.h.shape[2], terms, terms * data.sample_period, study.horizon)
+        _, taps, terms = frames.shape
+        sampling = Sampling(taps, terms, terms * data.sample_period, study.horizon * group)
         return frames, sampling, None if data.max_doppler is None else data.max_doppler[0]
+
+    def scorable(self) -> bool:
+        """Whether a file's link has enough known samples."""
+        study = self.study
+        return scoring.scorable(self._file_frames(), study.warm_up, study.horizon, self.group)
+
+    def _file_frames(self) -> Complex:
+        assert self.data
+        terms = self.study.terms or 1
+        return scoring.as_frames(self.data.h[0, : self.study.frames * terms], terms // self.group)
 
 
 def _predictor(source: Source, sampling: Sampling, study: Study) -> Predictor:
@@ -98,7 +124,7 @@ def score_link(job: Job) -> list[scoring.Score]:
     made = {name: _predictor(name, sampling, study) for name in study.predictors if name != BOUND}
     if BOUND in study.predictors:
         paths = job.link.rays(FRAME).paths(FRAME, job.speed, study.frames)
-    scores = []
+    scores, group = [], job.group
     for snr, name in itertools.product(study.snrs, study.predictors):
         stride = 1
         if name == BOUND:
@@ -106,7 +132,8 @@ def score_link(job: Job) -> list[scoring.Score]:
             stride = bound.affordable_stride
         rng = job.link.generator("estimates")
         try:
-            scores.append(scoring.score(made[name], frames, snr, tag, rng, study.warm_up, stride))
+            score = scoring.score(made[name], frames, snr, tag, rng, study.warm_up, stride, group)
         except ValueError as error:
             raise ValueError(f"{label(name)} on link {job.link.index}: {error}") from None
+        scores.append(score)
     return scores

@@ -21,6 +21,17 @@ def test_holding_a_tone_scores_as_theory_says(rng):
     assert score.error_power == pytest.approx(errors[0].mean())
 
 
+def test_single_samples_are_scored_in_frames_between_their_gaps(rng):
+    samples = np.exp(2j * np.pi * 0.01 * np.arange(480)).reshape(-1, 1, 1)
+    samples[1::2] = np.nan
+    hold = make_predictor("hold", Sampling(1, 1, 1.0, horizon=40))
+    score = scoring.score(hold, samples, 200, None, rng, group=8)
+    errors = abs(1 - np.exp(2j * np.pi * 0.01 * np.arange(2, 41, 2))).reshape(5, 4) ** 2
+    np.testing.assert_allclose(score.nmse, errors.mean(1))
+    assert score.four_frame == pytest.approx(errors[:4].mean())
+    assert score.error_power == pytest.approx(errors[0].mean())
+
+
 def test_a_prediction_that_is_not_finite_is_no_gap(rng):
     hold = make_predictor("hold", SAMPLING)
     hold.predict = lambda ahead: [np.nan * part for part in SAMPLING.nothing_known()]

@@ -65,3 +65,13 @@ def test_the_pieces_of_a_large_file_cover_it_once(links, samples, monkeypatch):
     pieces = [splits.piece(data, number).h for number in range(splits.pieces(data))]
     assert [piece.size for piece in pieces] == [1000] * 4
     np.testing.assert_array_equal(np.sort(np.concatenate(pieces).ravel()), data.h.ravel())
+
+
+@pytest.mark.parametrize("kept", [np.s_[1::2], np.s_[2::3], np.s_[4::5]])
+def test_thinning_steps_between_regular_gaps(kept):
+    h = np.full((1, 4096, 1), np.nan, complex)
+    h[0, kept, 0] = np.exp(2j * np.pi * 1e-3 * np.arange(4096))[kept]
+    thin = selection.thinned(ChannelFile(h, 1 / 60e3, 60.0)).take(slice(None))
+    step = thin.sample_period * 60e3
+    assert 4 < step < 8.5
+    np.testing.assert_allclose(thin.h[0, 1:] / thin.h[0, :-1], np.exp(2j * np.pi * 1e-3 * step))

@@ -174,6 +174,20 @@ def test_evaluate_scores_a_file_with_gaps_at_any_scale(future):
     assert clean["nmse_db"] < -25 and float(line.split()[3]) < -20
 
 
+@pytest.mark.parametrize(("period", "lost"), [(14, 1), (2, 1), (16, 8)])
+def test_evaluate_scores_a_file_with_regular_gaps(period, lost):
+    h = np.array([Link("hst-sfn", index).rays(FRAME).render(FRAME, 200, 60) for index in range(2)])
+    ChannelFile(h, FRAME.period / 8).write("whole.npz")
+    h[:, np.arange(480) % period >= period - lost] = np.nan
+    ChannelFile(h, FRAME.period / 8).write("gaps.npz")
+    flags = ["--snr=25", "--predictor=gpt2", "--workers=1", "--json", "--channel"]
+    (whole,), (gaps,) = (
+        json.loads(otfspred("evaluate", *flags, name)) for name in ("whole.npz", "gaps.npz")
+    )
+    assert (gaps["links"], gaps["terms"]) == (2, 8)
+    assert gaps["nmse_db"] < whole["nmse_db"] + 5  # half the samples alone cost 3 dB
+
+
 def test_a_trained_model_runs_in_the_link():
     otfspred("dataset", "-o", "set.npz", "--links", 4, "--scenario", "jakes")
     assert ChannelFile.read("set.npz").h.shape == (4, 768, 10)

@@ -11,6 +11,8 @@ from .files import PIECE, ChannelFile
 GOLDEN = (5**0.5 - 1) / 2
 #: Cycles of the maximum Doppler per sample that thinning may reach: those of 550 km/h.
 COARSEST = 0.2
+#: The share of known samples that thinning gives up for a longer step. Random gaps differ so much.
+SPARED = 0.2
 
 
 def evenly(count: int, total: int) -> np.ndarray:
@@ -63,17 +65,27 @@ def _cycles(data: ChannelFile) -> float:
     return max(found, default=0.5)
 
 
+def _between_gaps(data: ChannelFile, longest: int) -> tuple[int, int]:
+    """A first sample and a step of up to `longest`, whose samples regular gaps mostly spare."""
+    known = cleaned(data.h[spread(data, 8), : 64 * longest])[1].mean(0)
+    steps = range(longest, longest // 2, -1)
+    shares = {(at, step): known[at::step].mean() for step in steps for at in range(min(step, 64))}
+    enough = max(shares.values()) - SPARED
+    return next(choice for choice, share in shares.items() if share >= enough)
+
+
 def thinned(data: ChannelFile) -> ChannelFile:
     """With about as many samples a frame as a receiver gives, if it has far more than it needs.
 
     A predictor's memory is counted in samples, and would span too few fades.
     """
     most = min(data.usual_terms() // Frame().doppler_terms, data.h.shape[1] // 64)
-    thin, step, every = data, 1, np.arange(len(data.h))
+    thin, step, tried, every = data, 1, 1, np.arange(len(data.h))
     # An estimate cannot tell very slow from slow, so it is repeated.
-    while step < most and (allowed := step * COARSEST / max(_cycles(thin), 1e-12)) >= step + 1:
-        step = int(min(allowed, most))
-        thin = data.view(every, 0 * every, -(-data.h.shape[1] // step), step)
+    while tried < most and (allowed := step * COARSEST / max(_cycles(thin), 1e-12)) >= tried + 1:
+        tried = int(min(allowed, most))
+        first, step = _between_gaps(data, tried)
+        thin = data.view(every, 0 * every + first, -((first - data.h.shape[1]) // step), step)
     if step > 1:
         logging.getLogger(__name__).info(
             "the file is sampled far more finely than it fades: taking 1 sample in %d", step

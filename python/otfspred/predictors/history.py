@@ -44,7 +44,7 @@ class Frames(NamedTuple):
         span = slice(frames[0], frames[-1] + 1)
         if self.known[span].all() or len(frames) * terms < LEAST:
             return self
-        samples, covariance, known = (array.copy() for array in self)
+        samples, covariance, known = self.samples.copy(), self.covariance.copy(), self.known.copy()
         # A frame that is far noisier than the others would spread its noise into the gaps.
         noise = np.einsum("flqq->f", covariance[span]).real
         sound = known[span] & (noise <= UNSOUND * max(np.median(noise[known[span]]), 0))
