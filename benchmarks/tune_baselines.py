@@ -1,61 +1,91 @@
-"""Tunes the baselines on validation links: `predictors` rewrites their settings, and `pilot`
-prints the BER of `data-aided` for each share of pilot energy."""
+"""Tunes the baselines on validation links: `predictors`, or one's name, rewrites their settings,
+and `pilot` prints the BER of `data-aided` for each share of pilot energy.
+
+Each search starts from the settings in use.
+"""
 
 import json
 import sys
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from otfspred import Frame, doppler_shift, scoring
 from otfspred.arrays import Complex
-from otfspred.channels import Link
+from otfspred.channels import Link, tr38901
 from otfspred.predictors import PREDICTORS, Sampling
 from otfspred.predictors.fitted import TUNED
 from otfspred_tools.evaluation import SCENARIOS, SPEEDS
 from otfspred_tools.nmse_run import SNRS
 from otfspred_tools.tuning import LADDERS, Settings, descend
 
-FRAME, LINKS, FRAMES = Frame(), 16, 72
+FRAME = Frame()
 SAMPLING = Sampling(FRAME.delay_taps, FRAME.doppler_terms, FRAME.period)
-START = {"cycles": 27, "spread": 0.1, "diffuse": 1e-4, "rounds": 2, "depth": 20}
+#: Links of each cell: for its own settings, and for those of all cells together.
+LINKS, OVERALL_LINKS = 16, 4
+#: The same for `chirp-burg`, whose search takes the longest by far.
+FEWER = 8, 2
+
+
+class Cell(NamedTuple):
+    scenario: str
+    speed: float
+    drift: float = 1
+    frames: int = 72
+
+
+CELLS = [Cell(scenario, speed) for scenario in SCENARIOS for speed in SPEEDS]
+#: For `long-burg`, with time to fill its history.
+FROZEN = [Cell(scenario, speed, 0, 96) for scenario in tr38901.SCENARIOS for speed in SPEEDS]
 
 
 @cache
-def links(scenario: str, speed: float, count: int) -> list[tuple[Complex, float]]:
-    names = [Link(scenario, index, split="validation") for index in range(count)]
-    weighted = scoring.stratified(names, speed / 3.6 * FRAMES * FRAME.period)
-    rendered = [(link.rays(FRAME).render(FRAME, speed, FRAMES), share) for link, share in weighted]
+def links(cell: Cell, count: int) -> list[tuple[Complex, float]]:
+    scenario, speed, drift, frames = cell
+    names = [Link(scenario, index, split="validation", drift=drift) for index in range(count)]
+    weighted = scoring.stratified(names, speed / 3.6 * frames * FRAME.period)
+    rendered = [(link.rays(FRAME).render(FRAME, speed, frames), share) for link, share in weighted]
     return [(scoring.as_frames(h, FRAME.doppler_terms), share) for h, share in rendered]
 
 
-def nmse(name: str, scenario: str, speed: float, count: int, settings: Settings) -> float:
-    """In dB, for the next frame. Links take the SNRs in turn, two at a time."""
-    predictor = PREDICTORS[name](SAMPLING, **settings)
-    doppler, total = doppler_shift(speed, FRAME.carrier_frequency), 0.0
-    for index, (frames, share) in enumerate(links(scenario, speed, count)):
-        snr, rng = SNRS[index // 2 % len(SNRS)], np.random.default_rng(index)
-        total += share * scoring.score(predictor, frames, snr, doppler, rng).nmse[0]
-    return float(10 * np.log10(total))
+def nmse(name: str, cells: list[Cell], count: int, settings: Settings) -> float:
+    """The next frame's, averaged in dB over the cells. Pairs of links take the SNRs in turn."""
+    predictor, totals = PREDICTORS[name](SAMPLING, **settings), np.zeros(len(cells))
+    for at, cell in enumerate(cells):
+        doppler = doppler_shift(cell.speed, FRAME.carrier_frequency)
+        for index, (frames, share) in enumerate(links(cell, count)):
+            snr, rng = SNRS[(at + index // 2) % len(SNRS)], np.random.default_rng(index)
+            totals[at] += share * scoring.score(predictor, frames, snr, doppler, rng).nmse[0]
+    return float(np.mean(10 * np.log10(totals)))
 
 
-def tune(name: str) -> dict:
-    cells = [(scenario, speed) for scenario in SCENARIOS for speed in SPEEDS]
-    start = {key: START.get(key, ladder[len(ladder) // 2]) for key, ladder in LADDERS[name].items()}
-    overall = descend(
-        LADDERS[name], start, lambda s: np.mean([nmse(name, *c, 4, s) for c in cells]).item()
+def tune(name: str) -> None:
+    tables = json.loads(TUNED.read_text())
+    table, (count, overall) = (
+        tables[name],
+        FEWER if name == "chirp-burg" else (LINKS, OVERALL_LINKS),
     )
-    table: dict = {"all": overall}
-    for scenario, speed in cells:
-        best = descend(LADDERS[name], overall, partial(nmse, name, scenario, speed, LINKS))
-        table.setdefault(scenario, {})[f"{speed:g}"] = best
-        print(name, scenario, speed, best, flush=True)
-    return table
+    # The window of 96 samples stays where one setting serves all channels, for real time's sake.
+    ladders = {key: ladder for key, ladder in LADDERS[name].items() if key != "window"}
+    if name == "long-burg":
+        table["all"] = descend(LADDERS[name], table["all"], partial(nmse, name, FROZEN, overall))
+    else:
+        table["all"] = descend(ladders, table["all"], partial(nmse, name, CELLS, overall))
+    print(name, table["all"], flush=True)
+    for cell in CELLS if name != "long-burg" else ():
+        by_speed, speed = table.setdefault(cell.scenario, {}), f"{cell.speed:g}"
+        start = by_speed.get(speed, table["all"])
+        if name == "tracker":
+            start = start | tables["burg"][cell.scenario][speed]
+        by_speed[speed] = descend(LADDERS[name], start, partial(nmse, name, [cell], count))
+        print(name, cell.scenario, speed, by_speed[speed], flush=True)
+    TUNED.write_text(json.dumps(tables, indent=1) + "\n")
 
 
 def predictors() -> None:
-    tables = {name: tune(name) for name in LADDERS}
-    TUNED.write_text(json.dumps(tables, indent=1) + "\n")
+    for name in LADDERS:
+        tune(name)
 
 
 def pilot() -> None:
@@ -73,4 +103,4 @@ def pilot() -> None:
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or ("predictors", "pilot"):
-        {"predictors": predictors, "pilot": pilot}[part]()
+        {"predictors": predictors, "pilot": pilot}.get(part, partial(tune, part))()

@@ -14,13 +14,13 @@ struct model {
 };
 
 /// From loops that remember the whole history to those that follow a train past its mast.
-constexpr model bank[] = {{1, 0},    {1, 0.02}, {2, 0},    {2, 0.012}, {2, 0.025}, {2, 0.05},
-                          {2, 0.1},  {2, 0.25}, {3, 0.01}, {3, 0.02},  {3, 0.035}, {3, 0.06},
-                          {3, 0.1},  {3, 0.17}, {3, 0.3},  {3, 0.6}};
+constexpr model bank[] = {{1, 0},   {1, 0.02}, {2, 0},    {2, 0.012}, {2, 0.025}, {2, 0.05},
+                          {2, 0.1}, {2, 0.25}, {3, 0.01}, {3, 0.02},  {3, 0.035}, {3, 0.06},
+                          {3, 0.1}, {3, 0.17}, {3, 0.3},  {3, 0.6}};
 constexpr int models = std::size(bank), size = phase_state::SizeAtCompileTime;
 /// Samples between two interactions of the models.
 constexpr int stride = 4;
-/// How far the first state may be off: a quarter turn, and the resolution of a short spectrum.
+/// How far the first state may be off: a quarter cycle, and the resolution of a short spectrum.
 constexpr double first_error[size] = {1.5, 0.05, 2e-3, 5e-5};
 
 using each_model = Eigen::Array<double, models, 1>;
@@ -35,7 +35,8 @@ public:
             for (int m = 0; m < models; ++m) {
                 const auto [order, bandwidth] = bank[m];
                 d_has[i][m] = i <= order;
-                d_wander[i][m] = (i == order) * phase_noise * std::pow(std::min(bandwidth, widest), 2 * order + 2);
+                d_wander[i][m] = (i == order) * phase_noise *
+                                 std::pow(std::min(bandwidth, widest), 2 * order + 2);
             }
             d_mean[i] = first[i] * d_has[i];
             for (int j = i; j < size; ++j)
@@ -55,7 +56,8 @@ public:
     phase_track report() const
     {
         using rows = row_major<double>;
-        phase_track track{{}, d_chance, rows(models, size), rows(models, size * size), rows(models, size)};
+        phase_track track{
+            {}, d_chance, rows(models, size), rows(models, size * size), rows(models, size)};
         for (int i = 0; i < size; ++i) {
             track.means.col(i) = d_mean[i];
             track.wander.col(i) = d_wander[i];
@@ -104,7 +106,7 @@ public:
         }
     }
 
-    /// The `phase` is unwrapped to the turn that the models expect.
+    /// The `phase` is unwrapped to the cycle that the models expect.
     void measure(double phase, double variance)
     {
         phase += two_pi * std::rint(((d_chance * d_mean[0]).sum() - phase) / two_pi);
@@ -167,10 +169,11 @@ phase_track track_phase(const Eigen::Ref<const Eigen::VectorXcd>& samples,
             "tracking needs a weight for each sample, some noise, and a small chance to switch");
     // Given its magnitude, a sample's phase has a von Mises distribution of this concentration.
     const Eigen::ArrayXd phases = samples.array().arg(),
-                         concentration = 2 / noise * weights.array() * samples.array().abs2().sqrt();
+                         concentration =
+                             2 / noise * weights.array() * samples.array().abs2().sqrt();
     filter_models filters(first, noise / 2, widest);
     int measured = 0;
-    // In a gap the models keep apart, or the wide loops' doubts would swamp the narrow ones.
+    // In a gap the models keep apart, or the wide loops' variances would swamp the narrow ones.
     const auto take = [&](int time) {
         if (!(concentration[time] > 1e-9))
             return;

@@ -10,7 +10,8 @@ T = TypeVar("T")
 Number = TypeVar("Number", int, float)
 
 PREDICTOR_HELP = (
-    "gpt2, gpt2-paper, hold, wiener, burg, esprit, sbl, bem, a model folder or file.py:Class"
+    "gpt2, gpt2-paper, hold, wiener, burg, long-burg, chirp-burg, tracker, esprit, sbl, bem, "
+    "a model folder or file.py:Class"
 )
 CHANNEL_HELP = "a channel file: .npz, .npy, .mat or HDF5"
 

@@ -11,13 +11,17 @@ SHARED = {
     "diffuse": (0, 1e-4, 3e-3, 0.03, 0.15, 0.5),
     "window": (96, 192, 320, 512),
 }
-BURG = {**SHARED, "order": (0.03, 0.06, 0.1, 0.16, 0.25, 0.4)}
+ORDERS = (0.03, 0.06, 0.1, 0.16, 0.25, 0.4)
+#: The settings that are searched. `long-burg` keeps all its history, and `tracker` takes the rest
+#: of its settings from `burg`.
 LADDERS: dict[str, dict[str, Sequence[float]]] = {
-    "burg": BURG,
-    "long-burg": {**SHARED, "order": (0.25, 0.32, 0.4, 0.5)},
-    "chirp-burg": {**BURG, "rounds": (0, 1, 2, 3, 5), "calm": (1, 2, 3, 5)},
+    "burg": {**SHARED, "order": ORDERS},
+    "long-burg": {
+        **{key: ladder for key, ladder in SHARED.items() if key != "cycles"},
+        "order": (0.16, 0.25, 0.32, 0.4, 0.5),
+    },
+    "chirp-burg": {**SHARED, "order": ORDERS, "rounds": (0, 1, 2, 3, 5), "calm": (1, 2, 3, 5)},
     "tracker": {
-        **BURG,
         "switching": (1e-9, 1e-7, 1e-5, 1e-4, 1e-3),
         "ripple": (0.01, 0.03, 0.1, 0.3),
         "clear": (20, 40, 120),

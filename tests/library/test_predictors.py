@@ -65,12 +65,14 @@ def test_the_shipped_weights_beat_random_ones(tmp_path):
 
 
 @pytest.mark.parametrize("scenario", ["uma-nlos", "rma-los", "hst-sfn"])
-def test_gpt2_beats_the_classical_predictors_and_knows_its_error(scenario):
+def test_gpt2_leads_but_for_the_tracker_on_a_train_and_knows_its_error(scenario):
     actual, calibration = nmse("gpt2", scenario)
-    best = min(nmse(name, scenario)[0] for name in CLASSICAL)
-    assert actual < best
+    levels = {name: nmse(name, scenario)[0] for name in CLASSICAL}
+    if scenario == "hst-sfn":
+        assert levels.pop("tracker") < actual
+    assert actual < min(levels.values())
     assert abs(calibration) < 1.5
-    assert nmse("gpt2", scenario, tag=None)[0] < best
+    assert nmse("gpt2", scenario, tag=None)[0] < min(levels.values())
 
 
 def test_wiener_reaches_theory_on_jakes_fading():

@@ -32,7 +32,7 @@ PREDICTORS: dict[str, Callable[..., Predictor]] = {
     "bem": Bem,
 }
 #: Those that a model has to beat.
-CLASSICAL = ("hold", "wiener", "burg", "long-burg", "chirp-burg", "tracker", "esprit", "sbl", "bem")
+CLASSICAL = ("burg", "long-burg", "chirp-burg", "tracker", "esprit", "sbl", "bem", "wiener", "hold")
 
 #: A name in PREDICTORS, a model folder, `file.py:Class`, `module:Class`, or the class itself.
 Source = str | Path | type[Predictor]

@@ -1,4 +1,4 @@
-"""Burg's method on de-chirped samples, for rays whose Doppler drifts."""
+"""Burg's method on de-chirped samples y[t] exp(-j pi r t^2), for rays that drift at a rate r."""
 
 import numpy as np
 import scipy.fft

@@ -88,11 +88,11 @@ class PathPredictor(Predictor):
     def _check(self, samples: Complex, covariance: Complex) -> None:
         """After a gain step or a handover, mends the history."""
         assert self._plan
-        foreseen, doubt = self.predict()
+        foreseen, expected = self.predict()
         noise = self._plan.past.unstated_noise.sum() * self.sampling.terms
-        usual = max(np.einsum("lqq->", doubt + covariance).real + noise, self._missed)
+        usual = max(np.einsum("lqq->", expected + covariance).real + noise, self._missed)
         pairs = (samples, samples), (foreseen, foreseen), (foreseen, samples)
-        observed, predicted, cross = (FREEDOM * np.vdot(*pair) / usual for pair in pairs)
+        observed, predicted, cross = (complex(FREEDOM * np.vdot(*pair) / usual) for pair in pairs)
         gain = gain_step(observed.real, predicted.real, cross, FREEDOM)
         if gain is None:  # the frame may have a part on each side of the break
             self.reset()

@@ -45,12 +45,12 @@ def _phasor(track: PhaseTrack, steps: Real) -> tuple[Complex, Complex]:
     """The mean and the covariance of exp(j phase), whose phase is Gaussian in each model."""
     taylor = _taylor(steps)
     wander = np.sqrt(track.wander @ (taylor**2 * steps[:, None] / (2 * _POWERS + 1)).T)
-    doubt = taylor @ track.covariances.reshape(-1, 4, 4) @ taylor.T  # [model, step, step]
-    doubt += wander[:, :, None] * wander[:, None]
-    half, turned = doubt.diagonal(0, 1, 2).clip(0) / 2, np.exp(1j * track.means @ taylor.T)
-    alike = np.exp(np.minimum(doubt - half[:, :, None] - half[:, None], 0))
-    mean = track.chances @ (turned * np.exp(-half))
-    moment = np.einsum("mi,mj,mij->ij", track.chances[:, None] * turned, turned.conj(), alike)
+    variance = taylor @ track.covariances.reshape(-1, 4, 4) @ taylor.T  # [model, step, step]
+    variance += wander[:, :, None] * wander[:, None]
+    half, phasors = variance.diagonal(0, 1, 2).clip(0) / 2, np.exp(1j * track.means @ taylor.T)
+    alike = np.exp(np.minimum(variance - half[:, :, None] - half[:, None], 0))
+    mean = track.chances @ (phasors * np.exp(-half))
+    moment = np.einsum("mi,mj,mij->ij", track.chances[:, None] * phasors, phasors.conj(), alike)
     return mean, moment - np.outer(mean, mean.conj())
 
 
@@ -68,6 +68,8 @@ class Paths:
     A path must stand `clear` times above the spectrum around it to be taken up, and is dropped
     when its amplitude's variance exceeds `ripple` of its power. See `track_phase` for `switching`.
     """
+
+    _fit: Fitted
 
     def __init__(self, clear: float, ripple: float, switching: float) -> None:
         self._clear, self._ripple, self._switching = clear, ripple, switching
@@ -102,13 +104,13 @@ class Paths:
         count, (gains, slopes, _) = len(self._time), self._fit
         new = min(elapsed, count)
         steps = np.arange(elapsed - new, elapsed) + 1.0
-        courses = [
+        states = [
             np.vstack([track.states, _advanced(track.states[-1], steps)])[-count:]
             for track in self._tracks
         ]
-        phasors = np.exp(1j * np.array([course[:, 0] for course in courses]))
+        phasors = np.exp(1j * np.array([state[:, 0] for state in states]))
         rest = self._samples - gains @ phasors - slopes @ (phasors * self._time)
-        tracks, kept, frequencies = [], [], np.array([course[-1, 1] for course in courses])
+        tracks, kept, frequencies = [], [], np.array([state[-1, 1] for state in states])
         for at, (gain, phasor) in enumerate(zip(gains.T, phasors, strict=True)):
             rest += np.outer(gain, phasor)
             if (seen := self._along(gain, rest)) is None:
@@ -116,7 +118,7 @@ class Paths:
             ripple, fading = self._fading(seen * phasor.conj())
             if ripple < self._ripple:
                 apart = np.abs(np.delete(frequencies, at) - frequencies[at]).min(initial=np.inf)
-                tracks.append(self._track(seen, fading, courses[at][0], SEPARATION * apart))
+                tracks.append(self._track(seen, fading, states[at][0], SEPARATION * apart))
                 kept.append(gain)
                 rest -= np.outer(gain, np.exp(1j * tracks[-1].states[:, 0]))
         self._tracks = tracks
@@ -169,9 +171,9 @@ class Paths:
         self.rest -= (belief * fitted) @ basis
         gains, slopes = np.hsplit(belief * fitted, 2)
         # The last state's phase counts from that of the gain which it was tracked with.
-        turn = np.exp(-1j * np.angle(np.sum(np.conj(tracked_with).T * gains, 0)))
+        rotation = np.exp(-1j * np.angle(np.sum(np.conj(tracked_with).T * gains, 0)))
         error = (belief * variance) @ np.repeat([1, 0.25], len(self))
-        self._fit = Fitted(turn * gains, turn * slopes, error)
+        self._fit = Fitted(rotation * gains, rotation * slopes, error)
 
     def _acquire(self, doppler: float) -> bool:
         """Takes up the clearest peak of any tap's latest spectrum, if it can be tracked."""
@@ -204,7 +206,9 @@ class Paths:
         # Of the aliases that regular gaps allow, the slowest wins.
         odds = (np.abs(frequency) <= 1.05 * doppler + 1 / count) * (1 - 0.1 * np.abs(frequency))
         tap, at = np.unravel_index(np.argmax(power * odds), power.shape)
-        around = np.median(power[tap].take(at + 4 * np.arange(-NEIGHBOURS, NEIGHBOURS + 1), mode="wrap"))
+        around = np.median(
+            power[tap].take(at + 4 * np.arange(-NEIGHBOURS, NEIGHBOURS + 1), mode="wrap")
+        )
         radians = 2 * np.pi * frequency[at]
         gain = spectra[:, at] * np.exp(1j * radians * (count - 1))
         return power[tap, at] / (around + 1e-300), radians, gain

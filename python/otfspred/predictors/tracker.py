@@ -1,4 +1,4 @@
-"""A phase tracker for a few strong paths, backed by Burg's method where the channel is no such."""
+"""A phase tracker for a few strong paths, backed by Burg's method for any other channel."""
 
 import numpy as np
 
@@ -41,11 +41,13 @@ class Tracker(Burg):
             self._sums[:] = 0
         elif energies(samples[None])[1].all():
             plain, tracked = super().predict().samples, self._tracked.predict().samples
-            # Every frame counts alike, or the large errors of a start would outweigh the later ones.
+            # Every frame counts alike, or a start's large errors would outweigh the later ones.
             errors = energies(samples - np.array([plain, tracked]))[0].sum() + 1e-300
             offset = tracked - plain
             self._sums *= np.exp(-self.sampling.terms / BLEND_MEMORY)
-            self._sums += np.real([np.vdot(offset, to) for to in (samples - plain, offset)]) / errors
+            self._sums += (
+                np.real([np.vdot(offset, to) for to in (samples - plain, offset)]) / errors
+            )
         super().observe(samples, covariance, max_doppler)
         self._tracked.observe(samples, covariance, max_doppler)
 

@@ -15,7 +15,7 @@ def card(network: Architecture, parameters: int, training: dict[str, Any]) -> st
 
 It reads Doppler spectra of a channel's past, and gives a Wiener filter the spectrum to come. It
 has no language pretraining. Check it on your channels with
-`otfspred evaluate --channel FILE --predictor FOLDER,burg`.
+`otfspred evaluate --channel FILE --predictor FOLDER,burg,long-burg,chirp-burg,tracker,sbl`.
 
 | | |
 |---|---|

@@ -8,8 +8,6 @@ from pathlib import Path
 from .. import options
 from ..options import listed, within
 
-DEFAULT_PREDICTORS = ("gpt2", "burg", "esprit", "sbl", "bem", "wiener", "hold")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = options.adder(parser)
@@ -86,6 +84,7 @@ def measure(arguments: argparse.Namespace) -> list[dict]:
     from otfspred.channels import Link
     from otfspred.channels.bands import BAND
     from otfspred.channels.selection import thinned
+    from otfspred.predictors import CLASSICAL
 
     from .. import results, sweep
     from ..evaluation import SCENARIOS, SPEEDS, evaluate, evaluate_file, file_jobs
@@ -95,7 +94,7 @@ def measure(arguments: argparse.Namespace) -> list[dict]:
     a = arguments
     sweep.check_outputs(a)
     data, workers = sweep.channel(a), sweep.workers(a)
-    names = _once(a.predictor or (*DEFAULT_PREDICTORS, *[BOUND] * (not data)))
+    names = _once(a.predictor or ("gpt2", *CLASSICAL, *[BOUND] * (not data)))
     study = Study(names, _once(a.snr), a.frames, a.horizon, a.doppler_tag, a.terms, a.warm_up)
     links = [Link(index=index, seed=a.seed, split=a.split) for index in range(a.links)]
     if data:

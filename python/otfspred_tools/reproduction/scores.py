@@ -75,9 +75,9 @@ def classical(name: str, reading: Reading, settings: Settings) -> Predictor:
 def best_settings(name: str, reading: Reading, validation: Samples, seed: int) -> Settings:
     """A history of 16 frames is used whole. A floor matters only where it is above the noise."""
     ladders = {key: steps for key, steps in LADDERS.get(name, {}).items() if key != "cycles"}
-    start = tuned(name) | ({"cycles": 96, "diffuse": 0.5} if ladders else {})
-    if ladders:
-        ladders["diffuse"] = (*ladders["diffuse"], 0.9)
+    start = tuned(name) | ({"cycles": 96} if ladders else {})
+    if "diffuse" in ladders:
+        ladders["diffuse"], start["diffuse"] = (*ladders["diffuse"], 0.9), 0.5
     if name != "hold":
         floors = FLOORS if reading.snr > 60 else FLOORS[:2]
         ladders, start = {"floor": floors, **ladders}, start | {"floor": floors[-1]}
