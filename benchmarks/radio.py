@@ -27,6 +27,8 @@ from otfspred_tools.radio.multipath import Profile, packets_heard
 from otfspred_tools.radio.packet_run import FRAME, PacketRun, run_packets
 
 RATE, CAPACITY = 2 * FRAME.sample_rate, otfspred.packet_encoder.capacity(FRAME)
+#: Of the delay profiles. Frame Sync was developed on others.
+SEEDS = range(200, 400)
 OTFSPRED = sys.executable, "-m", "otfspred_tools"
 
 
@@ -140,7 +142,7 @@ def packets() -> None:
 def on_profile(seed: int) -> tuple[float, float, int]:
     """The SNR that known timing needs for 10% packet errors, the least of a few steps more with
     which Frame Sync has as few, and the packets that it loses at 30 and 40 dB."""
-    profile, snrs = Profile.random(FRAME, seed), np.arange(8, 23.8, 0.25).tolist()
+    profile, snrs = Profile.random(FRAME, seed), np.arange(2, 34, 0.25).tolist()
 
     def lost(snr: float, synchronised: bool) -> int:
         return 100 - packets_heard(profile, FRAME, snr, synchronised, 100)
@@ -151,12 +153,12 @@ def on_profile(seed: int) -> tuple[float, float, int]:
 
 
 def profiles() -> None:
-    known, cost, floor = np.transpose(map_jobs(on_profile, range(200)))
+    known, cost, floor = np.transpose(map_jobs(on_profile, SEEDS))
     print(f"known timing needs {known.min()} to {known.max()} dB")
     for most in (0.25, 0.5, 1, 2):
         print(f"within {most} dB: {np.sum(cost <= most)}")
-    print("more than 1 dB:", np.flatnonzero(cost > 1).tolist())
-    print("packets lost at 30 and 40 dB:", {int(at): floor[at] for at in np.flatnonzero(floor)})
+    print("more than 1 dB:", [SEEDS[at] for at in np.flatnonzero(cost > 1)])
+    print("packets lost at 30 and 40 dB:", {SEEDS[at]: floor[at] for at in np.flatnonzero(floor)})
 
 
 def on_air(count: int, *channel: gr.basic_block) -> np.ndarray:

@@ -12,11 +12,8 @@ namespace {
 constexpr int searched = word_search::frames;
 /// Frames without the word that a lock outlasts.
 constexpr int patience = 12;
-/// Frames that the timing loop and the DC estimate remember.
+/// Frames that the DC estimate remembers.
 constexpr int64_t long_memory = 128;
-/// The timing line has a tenth of the energy on a single path. A far weaker one is trusted less.
-constexpr double weakest_line = 0.04;
-constexpr double most_drift = 2e-4;
 
 } // namespace
 
@@ -28,6 +25,7 @@ frame_sync::frame_sync(const frame& frame)
       d_search_window(frame),
       d_window(frame),
       d_carrier(frame),
+      d_timing(frame.samples()),
       d_scratch(d_search.span()),
       d_samples(d_length)
 {
@@ -39,7 +37,8 @@ void frame_sync::reset()
     d_carrier.start(0);
     d_carrier.max_doppler.reset();
     d_locked = false;
-    d_time = d_needed = d_drift = 0;
+    d_time = d_needed = 0;
+    d_timing = timing_loop(d_length);
     d_earliest = -d_frame.sync_samples();
     d_step = 1;
 }
@@ -176,7 +175,7 @@ cdouble frame_sync::timing_line(double time, const cfloat* on_time)
 void frame_sync::lock(sighting seen, double earliest)
 {
     d_step = 1;
-    d_drift = d_phase = 0;
+    d_phase = 0;
     const auto each_frame = [&](const auto& take) {
         for (int frame = 0; frame < searched; ++frame) {
             read(seen.time + frame * d_length, d_length, d_samples.data());
@@ -186,7 +185,8 @@ void frame_sync::lock(sighting seen, double earliest)
     cdouble line = 0;
     each_frame([&](double time) { line += timing_line(time, d_samples.data()); });
     seen.time += std::arg(line) / two_pi;
-    d_line = std::abs(line) / searched;
+    d_timing.start(std::abs(line) / searched, searched,
+                   seen.frequency * d_frame.sample_rate() / d_frame.settings().carrier_frequency);
 
     seen.time = place_window(seen.time, seen.frequency);
     d_window.clear();
@@ -204,7 +204,7 @@ void frame_sync::lock(sighting seen, double earliest)
         if (d_time < earliest || !has_word(d_time, frequency))
             d_time += d_length;
     d_locked = d_broken = true;
-    d_frames = d_misses = 0;
+    d_misses = 0;
 }
 
 bool frame_sync::next(cfloat* samples, bool ended)
@@ -256,16 +256,9 @@ void frame_sync::write(cfloat* samples, bool word_seen)
     const double frequency = d_carrier.frequency();
     d_after_break = std::exchange(d_broken, false);
     d_misses = word_seen ? 0 : d_misses + 1;
-    double lateness = 0, gain = 0;
+    double lateness = 0;
     if (word_seen) {
-        // A growing memory of a line's place and slope, which begins with the searched frames.
-        const double count = std::min(searched + ++d_frames, long_memory);
-        const cdouble line = timing_line(d_time, samples);
-        d_line += (std::abs(line) - d_line) / count;
-        lateness = std::arg(line) / two_pi * std::abs(line) / std::max(d_line, weakest_line);
-        gain = 4 / count;
-        d_drift += 6 / (count * count) * lateness / d_length;
-        d_drift = std::clamp(d_drift, -most_drift, most_drift);
+        lateness = d_timing.add(timing_line(d_time, samples));
         d_carrier.add(samples);
         add_to(d_window, d_time, frequency,
                Eigen::VectorXcf::Map(samples, d_length).squaredNorm() / d_length);
@@ -275,7 +268,7 @@ void frame_sync::write(cfloat* samples, bool word_seen)
 
     d_earliest = d_time + d_frame.delay_taps();
     d_time += d_length * d_step;
-    d_step = 1 + d_drift + gain * lateness / d_length;
+    d_step = 1 + d_timing.clock_error() + lateness / d_length;
     if (const int shift = d_window.needed_shift()) {
         d_time += shift;
         d_window.clear();

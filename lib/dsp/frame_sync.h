@@ -5,6 +5,7 @@
 #include "delay_window.h"
 #include "sample_store.h"
 #include "sync_word.h"
+#include "timing_loop.h"
 
 namespace gr::otfspred::dsp {
 
@@ -33,7 +34,7 @@ public:
 
     double carrier_offset() const { return d_carrier.frequency() * d_frame.sample_rate(); }
     /// By which the transmitter's clock is faster than ours.
-    double clock_error() const { return -d_drift; }
+    double clock_error() const { return -d_timing.clock_error(); }
     void set_max_doppler(std::optional<double> hertz) { d_carrier.max_doppler = hertz; }
 
 private:
@@ -65,15 +66,16 @@ private:
     word_fit d_fit;
     delay_window d_search_window, d_window;
     carrier_tracker d_carrier;
+    timing_loop d_timing;
     Eigen::VectorXcf d_scratch, d_samples;
 
     bool d_locked = false, d_broken = false, d_after_break = false;
     double d_time = 0;     ///< of the next frame, or of the next search
     double d_needed = 0;   ///< the time up to which that takes input
     double d_earliest = 0; ///< for the first frame of a new lock
-    double d_step = 1, d_drift = 0, d_line = 0, d_phase = 0;
+    double d_step = 1, d_phase = 0;
     cfloat d_offset = 0;
-    int64_t d_frames = 0, d_offset_frames = 0;
+    int64_t d_offset_frames = 0;
     int d_misses = 0;
 };
 

@@ -75,3 +75,15 @@ def test_a_transmitters_dc_offset_costs_no_packet_and_little_snr(hertz, scenario
         results.append((decoder.packets_good(), snr))
     (_, clean), (packets, leaky) = results
     assert packets == 50 and leaky > clean - 1.5
+
+
+@pytest.mark.parametrize("doppler", [300, 850, 1360])
+def test_fading_paths_half_a_sample_apart_feign_no_clock_error(doppler, rng):
+    """They cancel in the timing line, whose angle then wanders."""
+    bits = rng.integers(2, size=80 * FRAME.bits, dtype=np.uint8)
+    sent = run(otfspred.pulse_shaper(FRAME, RATE, 1), run(otfspred.transmitter(FRAME), bits)).data
+    for seed in range(3):
+        air = Profile((3, 4.5, 7.2, 8.7), (1, 1, 0.7, 0.7), doppler, seed).apply(sent, RATE)
+        sync, air = otfspred.frame_sync(FRAME), air + 0.3 * gaussian(rng, len(air))
+        run(sync, run(otfspred.matched_filter(FRAME, RATE), air))
+        assert abs(sync.status().clock_error) < 15e-6
