@@ -31,8 +31,16 @@ def crossing(snrs: list[float], bers: list[float], target: float) -> float:
     return float(snr) if slope < 0 and min(snrs) - 1.5 < snr < max(snrs) + 1.5 else np.nan
 
 
+def fits(link: Link) -> bool:
+    """Whether the frame's taps hold it without a warning. One that they do not has a floor."""
+    warnings: list[str] = []
+    link.rays(Frame()).table(Frame(), warnings.append)
+    return not warnings
+
+
 def compare(scenario: str, speed: float, period: int) -> None:
     links = [Link(scenario, index) for index in range(LINKS)]
+    links = list(filter(fits, links))
     perfect = Setup(Frame(pilot_period=period), "perfect", speed=speed)
     setups = {"perfect": perfect, "predicted": replace(perfect, receiver="predicted")}
     if period == 1:
@@ -51,7 +59,7 @@ def compare(scenario: str, speed: float, period: int) -> None:
         ]
         points = ", ".join(f"{ber:.2e} at {snr:.1f}" for snr, ber in zip(snrs, bers, strict=True))
         print(
-            f"{scenario}, {speed} km/h, a pilot in {period}, {name}:",
+            f"{scenario}, {speed} km/h, a pilot in {period}, {len(links)} links, {name}:",
             *("not near" if np.isnan(snr) else f"{snr:.2f} dB" for snr in needed),
             f"(from {points})",
             flush=True,
