@@ -57,6 +57,10 @@ private:
         d_stamps.emplace(d_settings, d_csi.size());
         d_stale_priors = 0;
         d_total_rounds = 0;
+        d_was_locked = d_warned_of_time = false;
+        d_unlocked_since_gap = 0;
+        if (d_kind == receiver_kind::perfect && heard(d_csi_port))
+            d_logger->warn("the receiver perfect reports no CSI: a loop needs predicted");
     }
 
     bool process(uint64_t index, bool after_gap) override
@@ -81,6 +85,7 @@ private:
         if (gr_complex* refined = out<gr_complex>(2))
             d_receiver.write_channel(refined);
         report_health(index, passed_on);
+        check_realignment(after_gap);
         if (d_kind == receiver_kind::predicted) {
             // Without a pilot, a frame agrees with a prior that is whole quarter turns off.
             const auto error =
@@ -88,6 +93,21 @@ private:
             d_priors->check_fit(in<gr_complex>(1), d_csi.data(), error);
         }
         return true;
+    }
+
+    /// Without a sync word, nothing but the tag says where frames start.
+    void check_realignment(bool after_gap)
+    {
+        constexpr int lasting = 32; // frames
+        const bool lock = d_receiver.health().lock;
+        const bool counts = d_unlocked_since_gap > 0 || (after_gap && d_was_locked);
+        d_unlocked_since_gap = counts && !lock ? d_unlocked_since_gap + 1 : 0;
+        d_was_locked |= lock;
+        if (d_unlocked_since_gap == lasting && d_receiver.geometry().sync_samples() == 0 &&
+            !std::exchange(d_warned_of_time, true))
+            d_logger->warn(
+                "no frame is in lock since an rx_time tag moved the frames: if the clock "
+                "was set and no samples were lost, drop the tag, or use Frame Sync");
     }
 
     bool heard(const pmt::pmt_t& port) { return !pmt::is_null(message_subscribers(port)); }
@@ -132,6 +152,8 @@ private:
     std::optional<prior_input> d_priors;
     std::optional<stamp_writer> d_stamps;
     int d_stale_priors = 0;
+    int64_t d_unlocked_since_gap = 0;
+    bool d_was_locked = false, d_warned_of_time = false;
     std::vector<gr_complex> d_csi, d_covariance;
 };
 

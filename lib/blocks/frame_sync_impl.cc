@@ -37,6 +37,7 @@ private:
         d_sync.reset();
         d_waiting.clear();
         d_clock.reset();
+        d_said_none = false;
         const std::lock_guard lock(d_status_mutex);
         d_status = {};
     }
@@ -80,14 +81,29 @@ private:
             tag.value = doppler_value(std::min(*hertz + 0.1 * widest, widest));
     }
 
+    void say_if_none(bool ended)
+    {
+        constexpr double patience = 5; // seconds of samples
+        const double seconds = d_sync.items_passed() / (2 * d_frame.sample_rate());
+        if (seconds > (ended ? 0 : patience) && !std::exchange(d_said_none, true))
+            d_logger->warn(
+                "no frame was found in {:.2g} s. If a transmitter is on, check that both "
+                "ends have the same frame and the right sample rate, that a Matched "
+                "Filter comes before this block, and the tuning",
+                seconds);
+    }
+
     bool give(bool ended) override
     {
         const bool made = d_sync.next(d_samples.data(), ended);
         {
             const std::lock_guard lock(d_status_mutex);
             d_status.locked = d_sync.locked();
-            if (!made)
+            if (!made) {
+                if (d_status.frames == 0)
+                    say_if_none(ended);
                 return false;
+            }
             ++d_status.frames;
             d_status.locks += d_sync.after_break();
             d_status.carrier_offset = d_sync.carrier_offset();
@@ -116,6 +132,7 @@ private:
     std::vector<gr_complex> d_samples;
     std::vector<tag_t> d_waiting;
     std::optional<tag_t> d_clock; // the radio's latest
+    bool d_said_none = false;
     mutable std::mutex d_status_mutex;
     sync_status d_status;
 };

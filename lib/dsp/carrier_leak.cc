@@ -3,6 +3,7 @@
 #include "csi.h"
 #include "small_matrix.h"
 
+#include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 
 namespace gr::otfspred::dsp {
@@ -15,12 +16,17 @@ constexpr int memory = 8;
 constexpr double harmful_share = 0.06;
 /// ... if its energy is also so many times what each of the Q dimensions holds without one.
 constexpr double clear_of_residual = 8;
+/// Variances by which the two estimates differ once in a thousand times by chance.
+constexpr float disagreement = 7;
 
 } // namespace
 
 carrier_leak::carrier_leak(const frame& frame)
     : d_samples(frame.grid_size()),
+      d_spare_slots(frame.doppler_bins() - frame.doppler_terms()),
+      d_silent(frame.doppler_terms()),
       d_power(frame.doppler_terms()),
+      d_energy(frame.doppler_terms()),
       d_measured(1, frame.doppler_terms()),
       d_removed(d_measured),
       d_change(d_measured),
@@ -40,18 +46,35 @@ carrier_leak::carrier_leak(const frame& frame)
             sequence.reshaped(frame.delay_bins(), frame.doppler_bins());
         d_basis.row(k) = d_waveform.reshaped<Eigen::RowMajor>();
     }
+    const Eigen::MatrixXd row = d_basis.rightCols(d_waveform.cols()).cast<double>();
+    const Eigen::MatrixXd inverse = (row * row.transpose()).ldlt().solve(row);
+    d_from_last_row = inverse.cast<float>();
     reset();
 }
 
 void carrier_leak::reset()
 {
     d_power.setZero();
-    d_last_row.setZero();
+    d_mean_last_row_noise = 0;
     d_frames = 0;
     d_present = false;
 }
 
-/// Sets the unbiased estimate of each c_k, and returns the residual's power without its part.
+/// Fits the c_k to that row alone, and returns the noise that the fit leaves. The receiver's own
+/// estimate is of no use here, as a leak inflates it.
+float carrier_leak::read_last_row(const grid& residual)
+{
+    const auto re = residual.re.row(residual.rows() - 1), im = residual.im.row(residual.rows() - 1);
+    const auto dot = [&](const auto& row) { return cfloat((row * re).sum(), (row * im).sum()); };
+    float left = (re.square() + im.square()).sum();
+    for (int k = 0; k < d_basis.rows(); ++k) {
+        d_silent[k] = dot(d_from_last_row.row(k));
+        left -= std::real(std::conj(d_silent[k]) * dot(d_basis.row(k).tail(re.size())));
+    }
+    return std::max(left, 0.0f) / d_spare_slots;
+}
+
+/// Sets the estimate of each c_k and its energy, and returns the residual's power without its part.
 double carrier_leak::measure(const grid& residual)
 {
     double energy = residual.energy();
@@ -61,9 +84,18 @@ double carrier_leak::measure(const grid& residual)
         for (int k = 0; k < measured.size(); ++k)
             measured[k] = d_basis.row(k).matrix().dot(samples);
         energy -= measured.square().sum();
-        d_measured.*part += d_removed.*part;
     }
-    return std::max(energy / d_samples, 1e-12);
+    const double interference = std::max(energy / d_samples, 1e-12);
+    d_last_row_noise = read_last_row(residual);
+    const float noise = std::max(d_last_row_noise, d_mean_last_row_noise);
+    for (int k = 0; k < d_basis.rows(); ++k) {
+        const float variance = d_from_last_row.row(k).square().sum() * noise;
+        const bool misled =
+            std::norm(d_measured.at(0, k) - d_silent[k]) > disagreement * (variance + interference);
+        d_measured.set(0, k, (misled ? d_silent[k] : d_measured.at(0, k)) + d_removed.at(0, k));
+        d_energy[k] = std::norm(d_measured.at(0, k)) - misled * disagreement * variance;
+    }
+    return interference;
 }
 
 void carrier_leak::subtract(grid& received, double interference)
@@ -99,36 +131,17 @@ void carrier_leak::refine(grid& received, const grid& residual)
         subtract(received, measure(residual));
 }
 
-/// Re <y - H x, w> and <w, w> in the last row, for the measured waveform w. A failed frame of
-/// regular data leaves a mean too, but no data reaches that row.
-Eigen::Array2d carrier_leak::match_last_row(const grid& residual) const
-{
-    Eigen::Array2d sums = Eigen::Array2d::Zero();
-    const int width = d_waveform.cols(), terms = d_basis.rows();
-    for (plane grid::* part : {&grid::re, &grid::im})
-        for (int slot = 0; slot < width; ++slot) {
-            const auto basis = d_basis.rightCols(width).col(slot).transpose();
-            const float measured = (basis * (d_measured.*part).row(0).head(terms)).sum();
-            const float removed = (basis * (d_removed.*part).row(0).head(terms)).sum();
-            const float seen = (residual.*part)(residual.rows() - 1, slot) + removed;
-            sums += measured * Eigen::Array2d(seen, measured);
-        }
-    return sums;
-}
-
 void carrier_leak::end_frame(grid& received, const grid& residual, double noise)
 {
     const double interference = measure(residual);
     if (!std::isfinite(interference))
         return;
-    d_frames = std::min(d_frames + 1, memory);
-    d_last_row += (match_last_row(residual) - d_last_row) / d_frames;
     if (d_present)
         subtract(received, interference);
-    const auto energy = (d_measured.re.square() + d_measured.im.square()).row(0);
-    d_power += (energy.head(d_power.size()).transpose() - d_power) / d_frames;
-    d_present = d_last_row[0] > d_last_row[1] / 2 &&
-                d_power.sum() > std::max(harmful_share * d_samples * noise,
+    d_frames = std::min(d_frames + 1, memory);
+    d_mean_last_row_noise += (d_last_row_noise - d_mean_last_row_noise) / d_frames;
+    d_power = (d_power + (d_energy - d_power) / d_frames).max(0);
+    d_present = d_power.sum() > std::max(harmful_share * d_samples * noise,
                                          clear_of_residual * d_power.size() * interference);
 }
 

@@ -16,6 +16,10 @@ namespace gr::otfspred::dsp {
 ///
 /// the Wiener estimate, where p_k is the recent mean of |c_k|^2 and v the power of whatever else
 /// the residual holds. At first x is unknown, and each round's decisions improve the estimate.
+///
+/// A steady leak shifts a whole Doppler column of symbols, and decisions that follow it hide it
+/// from the residual. No data reaches the last row, so where the least-squares estimate from that
+/// row disagrees, it is taken instead, though it has M times the noise.
 class carrier_leak
 {
 public:
@@ -37,16 +41,19 @@ public:
     void end_frame(grid& received, const grid& residual, double noise);
 
 private:
+    float read_last_row(const grid& residual);
     double measure(const grid& residual);
-    Eigen::Array2d match_last_row(const grid& residual) const;
     void subtract(grid& received, double interference);
 
-    int d_samples;
+    int d_samples, d_spare_slots;
     plane d_basis;                        ///< [k][sample], laid out as a grid's
+    plane d_from_last_row;                ///< [k][slot]
+    Eigen::ArrayXcf d_silent;             ///< c_k from the last row
     Eigen::ArrayXf d_power;               ///< p_k
+    Eigen::ArrayXf d_energy;              ///< the last |c_k|^2, less what noise could feign
     grid d_measured, d_removed, d_change; ///< c_k, in one row
     plane d_waveform;
-    Eigen::Array2d d_last_row; ///< the recent mean of match_last_row
+    float d_last_row_noise = 0, d_mean_last_row_noise = 0;
     int d_frames = 0;
     bool d_present = false;
 };

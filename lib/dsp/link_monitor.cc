@@ -21,8 +21,11 @@ constexpr float modulation_slack = 0.3f, modulation_threshold = 30;
 constexpr float stray_misfit = 4;
 /// The power of such a signal. The tail of a channel that L nearly holds stays below it.
 constexpr float least_stray = 0.1f;
-/// Nats below which a frame has no pilot, if its noise is below that share, and above which it has.
-constexpr double no_pilot = 8, clean_frame = 0.03, sure_pilot = 25;
+/// Noise gives each tap 0.3 nats of evidence for a pilot. A sure one has so many more than one a
+/// tap.
+constexpr double sure_pilot = 15;
+/// A frame lacks its pilot if it has this share of a recent sure one's, at this share of noise.
+constexpr double no_pilot = 0.15, clean_frame = 0.03;
 /// Of 64 frames, those that must contradict the pilot period. Lost frames upset up to 10.
 constexpr size_t most_misplaced = 13;
 /// A failed frame's residual says only that its SINR is about 0 dB or less.
@@ -49,7 +52,7 @@ void link_monitor::reset()
     d_row_misfit.setZero();
     d_unexplained.setZero();
     d_misplaced_pilots.reset();
-    d_slot_correlation = d_tone = d_interference = 0;
+    d_slot_correlation = d_recent_evidence = d_tone = d_interference = 0;
     d_known_frames = d_pilot_frames = d_faulty_frames = 0;
 }
 
@@ -64,10 +67,7 @@ bool link_monitor::add(const detection_result& result, bool has_pilot, bool chan
     const bool explained = misfit < most_misfit || power < negligible;
     if (channel_known)
         add_symbols(result);
-    d_misplaced_pilots <<= 1;
-    d_misplaced_pilots[0] = has_pilot
-                                ? result.pilot_evidence < no_pilot && result.noise < clean_frame
-                                : result.pilot_evidence > sure_pilot;
+    add_pilot(result, has_pilot);
     // Without a pilot, frames also fail for want of a prior.
     if (has_pilot) {
         ++d_pilot_frames;
@@ -82,6 +82,16 @@ bool link_monitor::add(const detection_result& result, bool has_pilot, bool chan
     const bool disturbed = d_tone > 0 || d_interference > std::max(result.noise, negligible);
     d_faulty_frames = std::clamp(d_faulty_frames + (set_alike && !disturbed ? -1 : 1), 0, lasting);
     return (explained || power < harmless * d_innermost) && set_alike && d_tone == 0;
+}
+
+void link_monitor::add_pilot(const detection_result& result, bool expected)
+{
+    const double evidence = result.pilot_evidence, sure = sure_pilot + d_frame.delay_taps();
+    d_recent_evidence = std::max(0.97 * d_recent_evidence, evidence);
+    const bool lacking = d_recent_evidence > sure && evidence < no_pilot * d_recent_evidence &&
+                         result.noise < clean_frame;
+    d_misplaced_pilots <<= 1;
+    d_misplaced_pilots[0] = expected ? lacking : evidence > sure;
 }
 
 void link_monitor::add_symbols(const detection_result& result)

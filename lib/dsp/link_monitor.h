@@ -44,6 +44,7 @@ public:
 private:
     static constexpr int window = 15; ///< frames with a pilot
 
+    void add_pilot(const detection_result& result, bool expected);
     void add_symbols(const detection_result& result);
     void add_interference(double power, double noise);
     double tone_power(const grid& received);
@@ -59,6 +60,7 @@ private:
     Eigen::ArrayXf d_row_misfit, d_misfit;        ///< weighted residual: its mean, and the last
     Eigen::Array<float, window, 1> d_unexplained; ///< a ring
     cdouble d_slot_correlation = 0;
+    double d_recent_evidence = 0; ///< of a pilot: a peak that decays
     double d_tone = 0, d_interference = 0;
     std::bitset<64> d_misplaced_pilots;
     int64_t d_known_frames = 0, d_pilot_frames = 0;

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from gnuradio import digital, otfspred
-from graphs import Stream, air, run
+from graphs import Stream, air, run, rx_time
 from reference import gaussian
 
 FRAME = otfspred.frame()
@@ -68,6 +68,21 @@ def test_a_leaked_carrier_anywhere_in_the_doppler_band_is_removed(hertz, warning
     assert link.ber(bits)[5:].mean() < 1e-3 and warnings() == []
 
 
+@pytest.mark.parametrize("modulation", ["16qam", "64qam"])
+@pytest.mark.parametrize("leak", [0.05, 0.1, 0.1 + 0.1j])
+def test_a_leak_that_moves_symbols_onto_their_neighbours_is_removed(leak, modulation):
+    link = air(otfspred.frame(modulation=modulation), scenario="awgn", snr=30)
+    bits, health = heard(link.samples + leak, link.frame)
+    assert health["snr"][-1] == pytest.approx(30, abs=1) and link.ber(bits)[5:].mean() < 2e-4
+
+
+def test_a_time_tag_that_breaks_the_frames_is_named(warnings):
+    link = air(frames=60, scenario="rma-los")
+    times = [(20 * FRAME.samples, 5 + 20 * FRAME.period + 2e-5), (0, 5.0)]
+    heard(link.samples, tags=[(at, "rx_time", rx_time(time)) for at, time in sorted(times)])
+    assert "rx_time" in warnings()[-1][1]
+
+
 @pytest.mark.parametrize("receiver", ["predicted", "data-aided"])
 @pytest.mark.parametrize(("scenario", "snr"), [("uma-nlos", 24), ("rma-los", 20)])
 def test_no_frame_without_a_pilot_is_in_lock_with_half_its_bits_wrong(receiver, scenario, snr):
@@ -86,6 +101,7 @@ def test_no_frame_without_a_pilot_is_in_lock_with_half_its_bits_wrong(receiver, 
     ("settings", "channel"),
     [
         ({}, {"snr": 3}),
+        ({"doppler_bins": 4, "max_speed": 50}, {"speed": 30, "snr": 30, "link": 2}),
         ({"pilot": "guarded"}, {"speed": 120, "snr": 30}),  # 0.2% of the energy lies past L
         ({"modulation": "64qam"}, {"scenario": "hst-sfn", "snr": 300}),
         ({"modulation": "64qam"}, {"scenario": "awgn", "snr": 12}),

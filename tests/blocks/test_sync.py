@@ -114,6 +114,12 @@ def test_nothing_comes_of_no_signal(kind, rng):
     assert len(run(otfspred.frame_sync(FRAME), data[kind]).data) == 0
 
 
+def test_a_signal_that_gives_no_frame_gets_one_warning(sent, warnings):
+    assert len(run(otfspred.frame_sync(FRAME), sent).data) == 0  # at one item a sample
+    [(_, text)] = warnings()
+    assert "no frame was found" in text and "sample rate" in text
+
+
 def test_no_tone_is_taken_for_a_signal(rng):
     for hertz in np.linspace(-590e3, 590e3, 29):
         tone = np.exp(2j * np.pi * hertz / RATE * np.arange(40_000)) + 0.1 * gaussian(rng, 40_000)
