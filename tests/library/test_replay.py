@@ -117,6 +117,61 @@ def test_guards_and_dc_are_no_part_of_the_channel(paths, absent):
     assert decibels(predicted - np.nan_to_num(h[-4:]), predicted) < -25
 
 
+K = np.arange(128) - 64
+PRESENT = {
+    "all but DC": K != 0,
+    "all but 11 at DC": np.abs(K) > 5,
+    "1 in 2": K % 2 == 0,
+    "1 in 4, and no DC": (K % 4 == 0) & (K != 0),
+    "2 in 6": (K + 1) % 6 < 2,
+    "1 in 6, counted without DC": (K - (K > 0)) % 6 == 3,
+}
+
+
+def response(gains, delays, present):
+    h = np.where(present, gains @ np.exp(-2j * np.pi * np.outer(delays, K * 15e3)), np.nan)
+    return ChannelFile(h[None], STEP, domain="subcarrier", spacing=15e3)
+
+
+@pytest.mark.parametrize("present", PRESENT)
+@pytest.mark.parametrize("late", [0, 16, 40])
+def test_absent_subcarriers_throw_no_echoes(paths, present, late):
+    one = replay(response(paths[0], DELAYS + late / FRAME.sample_rate, PRESENT[present]))
+    # Without a subcarrier at the centre, each path has another phase.
+    assert one.outside < 1e-3
+    if present != "1 in 6, counted without DC":
+        assert mismatch(one.h, paths[1]) < -22
+
+
+def test_a_hole_that_the_other_subcarriers_do_not_determine_is_refused(rng):
+    data = response(gaussian(rng, 40, 30), np.linspace(0, 12e-6, 30), np.abs(K) > 30)
+    with pytest.raises(ValueError, match="middle subcarriers are absent"):
+        replay(data)
+
+
+def with_gaps(period, kept, speed):
+    h = Link("jakes").rays(FRAME).render(FRAME, speed, 50)
+    return h, np.where(np.isin(np.arange(len(h)) % period, kept)[:, None], h, np.nan)[None]
+
+
+@pytest.mark.parametrize("stated", [None, 140.0])
+@pytest.mark.parametrize(
+    ("period", "kept"), [(2, 0), (3, 0), (4, 0), (7, 0), (14, 0), (14, [0, 9]), (10, range(6))]
+)
+def test_regular_gaps_are_filled_in(period, kept, stated):
+    h, seen = with_gaps(period, kept, 50)
+    one = replay(ChannelFile(seen, STEP, stated))
+    expected = h[:: round(one.sample_period / STEP)][: len(one.h)]
+    assert one.frames >= 49 and mismatch(one.h, expected) < -40
+
+
+@pytest.mark.parametrize("stated", [None, 1390.0])
+@pytest.mark.parametrize("period", [3, 7, 14])
+def test_gaps_that_hide_the_fading_are_refused(period, stated):
+    with pytest.raises(ValueError, match="between known samples"):
+        replay(ChannelFile(with_gaps(period, 0, 500)[1], STEP, stated))
+
+
 def test_more_taps_than_the_frame_has_are_cut_if_their_spacing_is_known(paths):
     h = np.pad(paths[1], ((0, 0), (4, 2)))[None]
     assert mismatch(replay(ChannelFile(h, STEP, spacing=1.041667e-6)).h, paths[1]) < -30
@@ -130,9 +185,11 @@ def test_the_taps_are_those_with_most_energy_and_the_others_are_kept(paths):
     np.testing.assert_allclose(one.h, h[0, :, 1:], atol=1e-5)
 
 
-def test_a_sounders_noise_is_not_taken_for_late_paths(paths, rng):
+@pytest.mark.parametrize("gaps", [np.s_[:0], np.s_[5::14]])
+def test_a_sounders_noise_is_not_taken_for_late_paths(paths, gaps, rng):
     h = 0.03 * gaussian(rng, 2, 160, 500)  # 45% of the paths' power in all
     h[:, :, [20, 21, 23, 60]] += paths[0] * [0.7, 0.5, 0.5, 0.1]
+    h[:, gaps] = np.nan
     data = ChannelFile(h, STEP, spacing=1 / FRAME.sample_rate)
     assert replay(data).outside == pytest.approx(0.011, abs=0.001)
     assert file_power(data, FRAME, 160, None) == pytest.approx(1.01, abs=0.02)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .._dsp import Frame
 from ..arrays import Complex, Real, energies
+from .absent_subcarriers import bridged
 from .files import ChannelFile
 from .rays import NEGLIGIBLE, PRECURSOR, ROLL_OFF, TAIL, extent, raised_cosine
 
@@ -15,6 +16,10 @@ MAX_SPAN = 1024
 SHORTEST_PERIOD = 2 * TAIL
 #: Outside the frame's taps, a path must stand 6 dB above the noise, as is usual in sounding.
 CLEAR_OF_NOISE = 4
+#: Of wide subcarriers, so many are used. More would resolve paths that the pulse joins again.
+MOST_WIDE = 64
+#: The share of the power in the frame's band that absent subcarriers may leave unknown.
+UNKNOWN = 0.03
 
 
 class Taps(NamedTuple):
@@ -61,8 +66,7 @@ def _from_wide_subcarriers(h: Complex, step: float) -> Complex:
 
     The paths are the LMMSE estimate, P A' (A P A' + e I)^-1 h, under the delay profile P.
     """
-    # More of the band would resolve paths that the frame's pulse joins again.
-    count = min(h.shape[1], 64)
+    count = min(h.shape[1], MOST_WIDE)
     h = h[:, h.shape[1] // 2 - count // 2 :][:, :count]
     cycles = np.arange(8 * count) / (8 * count)  # of phase from one subcarrier to the next
     steering = np.exp(-2j * np.pi * np.outer(np.arange(count) - count // 2, cycles))
@@ -83,13 +87,22 @@ def _from_wide_subcarriers(h: Complex, step: float) -> Complex:
 
 def _from_subcarriers(h: Complex, spacing: float, frame: Frame) -> Complex:
     used = np.flatnonzero(h.any(0))
-    if len(used) < h.shape[1]:  # guards are left out, and a null at DC is bridged
-        h = np.array([np.interp(np.arange(used[0], used[-1] + 1), used, row[used]) for row in h])
+    comb = max(np.gcd.reduce(np.diff(used)), 1)
+    h, spacing = h[:, used[0] : used[-1] + 1 : comb], comb * spacing  # without the guards
     count, step = h.shape[1], spacing / frame.sample_rate
     if count * step < 0.999 or 1 / step > 1.001 * MAX_SPAN:
         raise ValueError(
             f"{count} subcarriers {spacing:g} Hz apart must cover the frame's "
             f"{frame.sample_rate:g} Hz, with at most {MAX_SPAN} of them: check --spacing"
+        )
+    away = np.abs(np.arange(count) - count // 2)
+    reach = max((1 + ROLL_OFF) / 2 / step, MOST_WIDE / 2)
+    h, error = bridged(h, np.flatnonzero(away <= reach))
+    if (unknown := error[away * step <= 0.5].mean()) > UNKNOWN:
+        raise ValueError(
+            "too many of the middle subcarriers are absent for its delay spread: the others leave "
+            f"about {unknown:.0%} of the power in the frame's band unknown. Save a part of the "
+            "band that has no wide hole"
         )
     wide = step * SHORTEST_PERIOD > 1.001
     return _from_wide_subcarriers(h, step) if wide else _from_close_subcarriers(h, step)
@@ -117,11 +130,13 @@ def _all_taps(h: Complex, link: ChannelFile, frame: Frame) -> Complex:
 
 def _noise(h: Complex) -> float:
     """The noise power of a tap, taken at half the file's sample rate, beyond any Doppler."""
-    length = min(len(h), 16)
-    runs = h[: len(h) // length * length].reshape(-1, length, h.shape[1])
-    runs = runs[np.all(runs.any(2), 1)]
-    if length < 8 or not len(runs):
+    length = min(int(h.any(1).sum()), 16)
+    if length < 8:
         return 0.0
+    for series in (h, h[h.any(1)]):  # gaps are closed up if they leave no run whole
+        runs = series[: len(series) // length * length].reshape(-1, length, h.shape[1])
+        if len(runs := runs[np.all(runs.any(2), 1)]):
+            break
     high_pass = np.hanning(length + 2)[1:-1] * (-1) ** np.arange(length)
     passed = np.mean(np.abs(high_pass @ runs) ** 2, 0)
     return float(np.median(passed) / np.sum(high_pass**2))

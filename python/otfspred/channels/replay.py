@@ -5,19 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._dsp import DopplerEstimator, Frame, burg
+from .._dsp import DopplerEstimator, Frame, burg, interpolate
 from ..arrays import Complex, Mask
 from ..doppler import rough_doppler
+from ..predictors.imputation import imputed
 from .files import ChannelFile
 from .frame_taps import frame_taps
 from .selection import cleaned
 
 #: Cycles of the maximum Doppler per sample up to which a replay can fill in between samples.
 REPLAY_LIMIT = 0.3
-#: Of the autoregression that fills gaps, and the most missing samples that it bridges.
-ORDER, BRIDGED = 12, 8
-#: Samples at a link's end from which it is continued.
-CONTINUED_FROM = 512
+#: The most missing samples in a row that are filled in.
+BRIDGED = 8
+#: The Doppler band may take this much of the rate of known samples, in any so many samples.
+FILL_LIMIT, FILL_WINDOW = 0.8, 128
+#: Of the autoregression that continues a link, and the samples at its end that it is fitted to.
+ORDER, CONTINUED_FROM = 12, 512
 #: That of `tap_spline` in C++.
 DEGREE = 7
 
@@ -38,6 +41,13 @@ class Spline(NamedTuple):
     period: float  #: seconds
 
 
+def _sparse_grid(known: Mask) -> tuple[int, int]:
+    """The first sample and the step of known samples that are all too far apart to fill in."""
+    times = np.flatnonzero(known)
+    step = int(np.gcd.reduce(np.diff(times)))
+    return (int(times[0]), step) if step > BRIDGED + 1 else (0, 1)
+
+
 def _longest_stretch(known: Mask) -> slice:
     times = np.flatnonzero(known)
     runs = np.split(times, np.flatnonzero(np.diff(times) > BRIDGED + 1) + 1)
@@ -45,25 +55,20 @@ def _longest_stretch(known: Mask) -> slice:
     return slice(longest[0], longest[-1] + 1) if len(times) else slice(0)
 
 
-def _filled(h: Complex, known: Mask) -> Complex:
-    """Each tap's missing samples are those that its autoregression, run both ways, fits best."""
-    from scipy.sparse import diags, linalg, vstack
-
-    h, count = h.copy(), len(h)
-    order = min(ORDER, int(known.sum()) // 3)
-    for tap in filter(np.any, h.T):
-        polynomial = burg(tap.copy(), known.astype(float), order)[0]
-        ways = polynomial[::-1], polynomial.conj()
-        errors = vstack([diags(way, range(order + 1), (count - order, count)) for way in ways])
-        missing = errors.tocsc()[:, ~known]
-        tap[~known] = linalg.spsolve(missing.conj().T @ missing, -missing.conj().T @ (errors @ tap))
-    return h
+def _known_share(known: Mask) -> float:
+    """Where it is lowest. Samples determine a band only if their mean rate exceeds its width."""
+    window = min(len(known), FILL_WINDOW)
+    return float(np.convolve(known, np.ones(window), "valid").min() / window)
 
 
 def _continuation(h: Complex, count: int) -> Complex:
-    """So many samples after the last."""
+    """So many samples after the last, from each tap's autoregression."""
     h = h[-CONTINUED_FROM:]
-    return _filled(np.pad(h, ((0, count), (0, 0))), np.arange(len(h) + count) < len(h))[len(h) :]
+    longer, known = np.pad(h, ((0, count), (0, 0))), np.arange(len(h) + count) < len(h)
+    for tap in filter(np.any, longer.T):
+        polynomial = burg(tap.copy(), known.astype(float), min(ORDER, len(h) // 3))[0]
+        tap[:] = interpolate(tap.copy(), known, polynomial)
+    return longer[len(h) :]
 
 
 class Replay:
@@ -77,8 +82,10 @@ class Replay:
         if not 0 <= link < len(data.h):
             raise ValueError(f"there is no link {link}: the file has links 0 to {len(data.h) - 1}")
         one = data.take(np.s_[link : link + 1], slice(data.room(1)))
+        first, step = _sparse_grid(cleaned(one.h)[1][0])
+        one = one.take(slice(None), slice(first, None, step))
         (h,), (known,) = cleaned(one.h)
-        stretch, self.sample_period = _longest_stretch(known), data.sample_period
+        stretch, self.sample_period = _longest_stretch(known), step * data.sample_period
         known = known[stretch]
         self.frames = int(min(len(known) * self.sample_period / frame.period + 1e-3, 2**63))
         if self.frames < 1 or np.count_nonzero(known) < 3:
@@ -89,23 +96,27 @@ class Replay:
         taps, self.early, self.outside = frame_taps(
             h[stretch], one.take(slice(None), stretch), frame
         )
-        self.h = taps if known.all() else _filled(taps, known)
+        stated = None if one.max_doppler is None else one.max_doppler[0] * self.sample_period
+        self.h = taps if known.all() else imputed(taps.T, known, stated).T
         self._unit = np.vdot(self.h, self.h).real / len(self.h)  # the file's power that is 1 in h
         self.h /= np.sqrt(self._unit)
-        self.max_doppler = self._doppler(one)
+        self.max_doppler = self._doppler(stated, known)
 
-    def _doppler(self, one: ChannelFile) -> float:
-        if one.max_doppler is not None:
-            cycles = one.max_doppler[0] * self.sample_period
-        else:
+    def _doppler(self, stated: float | None, known: Mask) -> float:
+        if (cycles := stated) is None:
             cycles = DopplerEstimator(self.h.shape[1]).estimate(self.h.T, 1e-3)
         if cycles is None:
             cycles = rough_doppler(self.h[:-1], self.h[1:])
+        hint = " (if it is, say so with --max-doppler)" * (stated is None)
         if cycles > REPLAY_LIMIT:
-            hint = " (if it is, say so with --max-doppler)" * (one.max_doppler is None)
             raise TooCoarse(
-                "it is too coarsely sampled to replay: max_doppler x sample_period "
-                f"must be at most {REPLAY_LIMIT}{hint}"
+                "it is too coarsely sampled to replay: max_doppler x sample_period (the time "
+                f"between known samples) must be at most {REPLAY_LIMIT}{hint}"
+            )
+        if 2 * cycles > FILL_LIMIT * _known_share(known):
+            raise TooCoarse(
+                "its gaps leave too few samples to follow its fading: max_doppler x the mean time "
+                f"between known samples must be at most {FILL_LIMIT / 2}{hint}"
             )
         return float(cycles / self.sample_period)
 
