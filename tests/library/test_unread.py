@@ -140,3 +140,52 @@ def test_the_librarys_own_cause_is_given(monkeypatch):
     os.truncate("a.h5", 3000)
     with pytest.raises(ValueError, match="truncated file"):
         read("a.h5")
+
+
+PAIRS = np.stack([H.real, H.imag], -1)
+
+
+def save_netcdf(stored, mark, fillvalue=None, **attributes):
+    stored[:, 7] = mark
+    with h5py.File("a.nc", "w") as file:
+        file.create_dataset("h", data=stored, fillvalue=fillvalue).attrs.update(attributes)
+        file.attrs["axes"] = "link,time,tap"
+    return "a.nc"
+
+
+@pytest.mark.parametrize(
+    ("stored", "mark", "attributes"),
+    [
+        (PAIRS, -9999, {"_FillValue": [-9999.0]}),
+        (H, -9999, {"_FillValue": -9999 + 0j}),
+        (PAIRS.astype("f4"), 1e20, {"missing_value": [-1e20, 1e20]}),
+        (PAIRS.astype("f4"), 9.97e36, {"fillvalue": 9.97e36}),
+        (PAIRS, 5, {"valid_range": [-2, 2]}),
+        (PAIRS, -5, {"valid_min": -2}),
+        ((PAIRS * 1e4).astype("i2"), -32767, {"_FillValue": -32767, "scale_factor": 1e-4}),
+        (
+            (PAIRS * 1e4 + 2e4).astype("u2"),
+            0,
+            {"_FillValue": 0, "scale_factor": 1e-4, "add_offset": -2.0},
+        ),
+    ],
+)
+def test_netcdfs_missing_values_are_gaps_and_its_packing_is_undone(
+    stored, mark, attributes, caplog
+):
+    h = read(save_netcdf(stored.copy(), mark, **attributes))
+    assert np.isnan(h[:, 7]).all() and "not used" not in caplog.text
+    np.testing.assert_allclose(np.delete(h, 7, 1), np.delete(H, 7, 1), atol=2e-4)
+
+
+@pytest.mark.parametrize(
+    ("kind", "attributes", "cause"),
+    [
+        ("i1", {"_Unsigned": "true"}, "_Unsigned"),
+        ("i2", {"scale_factor": "0.1"}, "scale_factor"),
+        ("u2", {"_FillValue": 65535}, "unsigned"),
+    ],
+)
+def test_packing_that_cannot_be_undone_is_named(kind, attributes, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(save_netcdf((50 + 50 * PAIRS).astype(kind), 0, **attributes))

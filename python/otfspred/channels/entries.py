@@ -6,6 +6,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from .packing import Packing
+
 #: What to do about MATLAB's classes whose contents only MATLAB can decode.
 REMEDIES = {
     "string": "save it in single quotes, or as char(...)",
@@ -61,13 +63,18 @@ class Dataset:
         self._source, self._step = source, -1 if transposed else 1
         self.shape: tuple[int, ...] = source.shape[:: self._step]
         self.chunks: tuple[int, ...] = (source.chunks or ())[:: self._step]
-        self.dtype: np.dtype = joined(np.empty(0, source.dtype)).dtype
+        empty = joined(np.empty(0, source.dtype))
+        self.packing = Packing(source) if empty.dtype.kind in "cfiu" else None
+        self.dtype: np.dtype = self._numbers(empty).dtype
         self.transposed = transposed
+
+    def _numbers(self, stored: np.ndarray) -> np.ndarray:
+        return self.packing.unpacked(joined(stored)) if self.packing else stored
 
     def __getitem__(self, box: tuple[slice, ...]) -> np.ndarray:
         whole = (*box, *[slice(None)] * (len(self.shape) - len(box)))
         try:
-            values = joined(np.asarray(self._source[whole[:: self._step]]))
+            values = self._numbers(np.asarray(self._source[whole[:: self._step]]))
         except OSError as error:
             where = f"{self._source.name} in {self._source.file.filename}"
             raise OSError(f"{where} cannot be read: {self._missing_filter() or error}") from None

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 
 from .entries import FUNCTION, SPARSE, Dataset, Entry, Named, Unread
+from .packing import ATTRIBUTES
 
 with suppress(ImportError):
     import hdf5plugin  # noqa: F401 - registers Blosc, Zstandard and other filters
@@ -63,7 +64,7 @@ class _Walk:
                     cell = f"{name}{{{index}}}"
                     yield from self.entries(cell, node.file[reference], transposed, above)
         for key in () if transposed else node.attrs:
-            if isinstance(key, str) and not INTERNAL.fullmatch(key):
+            if isinstance(key, str) and not INTERNAL.fullmatch(key) and key not in ATTRIBUTES:
                 try:
                     yield prefix + key, np.asarray(node.attrs[key])
                 except (OSError, TypeError) as error:

@@ -27,7 +27,8 @@ def _roles(members: list[list[Array]], axes: str | None, ours: bool) -> list[str
         [parts[0].shape for parts in members],
         {a.dtype.kind for p in members for a in p},
     )
-    if "u" in kinds:
+    packings = [a.packing for parts in members for a in parts if isinstance(a, Dataset)]
+    if "u" in kinds or any(packing and packing.lacks_offset for packing in packings):
         raise ValueError("its numbers are unsigned: subtract their offset first")
     if len(set(map(len, shapes))) > 1:
         raise ValueError("the arrays differ in their number of axes: name one with --variable")
