@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 import tarfile
 import wave
 import zipfile
@@ -9,10 +11,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.io.wavfile
 import sigmf
 
 from otfspred.channels import ChannelFile
 from otfspred_tools import cli
+from otfspred_tools.radio.capture import captures
+from otfspred_tools.radio.containers import Container
 from reference import gaussian
 
 DATA, RATE, CARRIER = np.random.default_rng(5).bytes(5000), 4e6, 3e9
@@ -197,6 +202,30 @@ def test_real_samples_as_i_and_q_or_at_an_intermediate_frequency(sent, receive):
     assert "real, not complex" in receive(baseband, status=1)["said"]
 
 
+@pytest.mark.parametrize("cut", [0, 1])
+@pytest.mark.parametrize("kind", ["u1", "i2", "i3", "i4", "f4", "f8"])
+def test_a_wav_of_any_type_may_end_anywhere(kind, cut, sent, receive):
+    pairs = np.stack([sent.real, sent.imag], 1) / (1.1 * np.abs(sent).max())
+    if kind == "i3":
+        with wave.open("b.wav", "wb") as file:
+            file.setparams((2, 3, int(RATE), 0, "NONE", ""))
+            file.writeframes((pairs * 2**31).astype("<i4").reshape(-1, 1).view("u1")[:, 1:].copy())
+    else:
+        full = 1 if kind[0] == "f" else 2 ** (8 * int(kind[1]) - 1)
+        scipy.io.wavfile.write("b.wav", int(RATE), ((pairs + (kind == "u1")) * full).astype(kind))
+    os.truncate("b.wav", Path("b.wav").stat().st_size - cut)
+    [read] = captures(Container(Path("b.wav")))
+    samples = np.concatenate(list(read.pieces(2**16)))
+    assert read.sample_rate == RATE
+    np.testing.assert_allclose(samples, (pairs @ [1, 1j])[: len(pairs) - cut], atol=0.012)
+
+
+def test_a_wav_that_ends_in_its_header_is_named(receive):
+    scipy.io.wavfile.write("b.wav", 8000, np.ones(9, "i2"))
+    os.truncate("b.wav", 30)
+    assert "b.wav is a WAV that cannot be read" in receive("b.wav", status=1)["said"]
+
+
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize(
     ("frequency", "offset"),
@@ -214,6 +243,13 @@ def test_the_signal_is_found_off_centre_and_mirrored(frequency, offset, mirrored
     assert found["tuning_offset_hz"] + report["carrier_offset_hz"] == pytest.approx(offset, abs=2e3)
     assert found["mirrored"] == mirrored == ("swapped I and Q" in report["said"])
     assert report["frames"] < 45
+
+
+def test_a_tuning_that_is_discarded_gives_no_warning(sent, receive):
+    heard = write(shifted(np.tile(sent, 3), 70e3))
+    command = [sys.executable, "-m", "otfspred_tools", "receive", heard, "-o", "file"]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "off centre" in log and "is whole" in log and ":warning:" not in log
 
 
 def test_the_stated_offset_counts_beside_a_stronger_signal(sent, receive, rng):

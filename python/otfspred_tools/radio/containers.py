@@ -20,6 +20,8 @@ from typing import IO, Any
 
 import sigmf
 
+from . import wav
+
 DATA, META, COLLECTION = ".sigmf-data", ".sigmf-meta", ".sigmf-collection"
 ARCHIVES = {".sigmf", ".tar", ".tgz", ".zip"}
 #: What reading a damaged archive raises. RuntimeError is for zip's passwords and rare methods.
@@ -80,18 +82,32 @@ def _archive_members(path: Path) -> dict[Path, Member]:
     return {Path(e.filename): Member(e.file_size, partial(archive.open, e)) for e in entries}
 
 
-def _converted(path: Path) -> Member:
-    """Metadata for a WAV, BLUE or Signal Hound file."""
+def _in_memory(text: str) -> Member:
+    return Member(len(data := text.encode()), partial(io.BytesIO, data))
+
+
+def _converted(path: Path) -> tuple[Member, Member]:
+    """The metadata and the data of a WAV, BLUE or Signal Hound file."""
+    with path.open("rb") as stream:
+        is_wav = stream.read(12)[8:] == b"WAVE"
+    if is_wav and (metadata := wav.in_place(path)):
+        return _in_memory(json.dumps(metadata)), _on_disk(path)
+    if is_wav:
+        metadata, floats = wav.decoded(path)
+        size = wav.reopened(floats).stat().st_size
+        data = Member(size, lambda: wav.reopened(floats).open("rb"))  # which keeps it alive
+        return _in_memory(json.dumps(metadata)), data
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            text = sigmf.fromfile(path, skip_checksum=True).dumps().encode()
+            text = sigmf.fromfile(path, skip_checksum=True).dumps()
     except Exception as error:  # each converter has its own
         raise ValueError(
             f"{path} has no {META} file of its own beside it (replay_recording.grc reads bare "
-            f"complex floats), and is no WAV that can be read: {str(error) or type(error).__name__}"
+            f"complex floats), and is no WAV, BLUE or Signal Hound file that can be read: "
+            f"{str(error) or type(error).__name__}"
         ) from None
-    return Member(len(text), partial(io.BytesIO, text))
+    return _in_memory(text), _on_disk(path)
 
 
 class Container:
@@ -128,7 +144,7 @@ class Container:
             if not samples.exists() or samples.samefile(data):
                 self._members[samples] = _on_disk(data)
                 return name
-        self._members[own] = _converted(data)
+        self._members[own], self._members[own.with_suffix(DATA)] = _converted(data)
         return own
 
     def _unpack(self, path: Path) -> list[Path]:

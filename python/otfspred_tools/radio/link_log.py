@@ -1,7 +1,6 @@
 """What the receiver saw of a recording: its health, and the channel itself."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -26,20 +25,9 @@ class LinkLog:
         self._run: list[tuple[Complex, float]] = []
         self._dopplers: list[float] = []
 
-    def begin(self) -> Callable[[], None]:
-        """Call before each recording. Returns what forgets all that is taken from now on."""
+    def begin(self) -> None:
+        """Call before each recording."""
         self._run.clear()
-        sums, links = (self.frames, self.locked, self._snr, self._doppler), len(self._dopplers)
-        stored = self._store.tell() if self._store else 0
-
-        def forget() -> None:
-            self.frames, self.locked, self._snr, self._doppler = sums
-            self._run.clear()
-            del self._dopplers[links:]
-            if self._store:
-                self._store.seek(stored)
-
-        return forget
 
     def take(self, items: Complex, tags: list[Tag]) -> None:
         notes: dict[int, dict[str, Any]] = defaultdict(dict)

@@ -3,7 +3,8 @@
 import itertools
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -60,20 +61,27 @@ class _Pass:
         self.good, self.lost = decoder.packets_good(), decoder.packets_lost()
 
 
-def _read(
-    heard: Input,
-    receiver: Callable[[Frame], otfspred.receiver],
-    file: otfspred.file_receiver,
-    log: LinkLog,
-) -> _Pass:
-    """As the metadata says, or if that gives no packet, with the first other tuning that does."""
-    guesses, forget = tunings(heard.recording, heard.frame, heard.sample_rate), log.begin()
-    result = _Pass(heard, next(guesses), receiver(heard.frame), file, log)
-    for tuning in () if result.good else guesses:
-        if _Pass(heard, tuning, otfspred.receiver(heard.frame, "data-aided")).good:
-            forget()
-            return _Pass(heard, tuning, receiver(heard.frame), file, log)
-    return result
+@contextmanager
+def _only_errors() -> Iterator[None]:
+    """From the blocks that are made meanwhile."""
+    level = gr.logging().default_level()
+    gr.logging().set_default_level(gr.log_levels.err)
+    try:
+        yield
+    finally:
+        gr.logging().set_default_level(level)
+
+
+def _tuning(heard: Input, receiver: Callable[[Frame], otfspred.receiver]) -> Tuning:
+    """As the metadata says, or if that gives no packet, the first other one that does."""
+    guesses = tunings(heard.recording, heard.frame, heard.sample_rate)
+    with _only_errors():  # a wrong tuning looks like an interferer
+        if _Pass(heard, stated := next(guesses), receiver(heard.frame)).good:
+            return stated
+        for tuning in guesses:
+            if _Pass(heard, tuning, otfspred.receiver(heard.frame, "data-aided")).good:
+                return tuning
+    return stated
 
 
 def receive(
@@ -85,7 +93,9 @@ def receive(
     """Returns the report. What has arrived is kept, however this ends."""
     passes: list[_Pass] = []
     try:
-        passes += (_read(heard, receiver, file, log) for heard in inputs)
+        for heard in inputs:
+            log.begin()
+            passes.append(_Pass(heard, _tuning(heard, receiver), receiver(heard.frame), file, log))
     finally:
         with held_signals():
             fault = file.finish()
