@@ -5,9 +5,16 @@ import os
 import secrets
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+
+def file_path(name: str | Path) -> Path:
+    """Refuses a folder's name, whose last slash a Path would drop."""
+    if os.path.basename(name) in ("", ".", ".."):  # noqa: PTH119
+        raise ValueError(f"{str(name)!r} names a folder: name a file to write")
+    return Path(name)
 
 
 def _target(path: Path) -> Path:
@@ -85,6 +92,17 @@ def _unfinished(name: Path) -> Iterator[BinaryIO]:
             os.close(unnamed)
 
 
+def _inherit_access(stream: BinaryIO, earlier: Path) -> None:
+    """The permissions, group and owner, as far as the file system and our rights allow."""
+    if earlier.exists():
+        status = earlier.stat()
+        with suppress(OSError):
+            os.fchmod(stream.fileno(), status.st_mode & 0o777)
+        with suppress(OSError):
+            os.fchown(stream.fileno(), -1, status.st_gid)
+            os.fchown(stream.fileno(), status.st_uid, -1)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose bytes take the place of `path` once all are written."""
@@ -94,6 +112,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     draft = target.with_name(f"otfspred-{secrets.token_hex(4)}.unfinished")
     try:
         with _unfinished(draft) as stream:
+            _inherit_access(stream, target)
             yield stream
         draft.replace(target)
     except OSError as error:

@@ -62,8 +62,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _open_closed_streams() -> None:
+    """As after `>&-`. The next file to be opened would get that stream's number, and its text."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            os.set_inheritable(nowhere := os.open(os.devnull, os.O_RDWR), True)
+            setattr(sys, name, os.fdopen(nowhere, "r" if name == "stdin" else "w"))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Exits with 0 on success, 1 on an error, 2 on wrong usage, and 128 plus a signal's number."""
+    _open_closed_streams()
     # GNU Radio logs to standard output by default, where results go.
     os.environ["GR_CONF_LOG_LOG_FILE"] = "stderr"
     logging.basicConfig(format="otfspred: %(message)s")

@@ -35,11 +35,20 @@ def listed(parse: Callable[[str], T]) -> Callable[[str], list[T]]:
     return lambda text: [parse(part.strip()) for part in text.split(",")]
 
 
+def output_file(text: str) -> Path:
+    from otfspred.storage import file_path
+
+    try:
+        return file_path(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
 def file_ending(*endings: str, any_case: bool = True) -> Callable[[str], Path]:
     def parse(text: str) -> Path:
         if Path(text.lower() if any_case else text).suffix not in endings:
             raise argparse.ArgumentTypeError(f"{text!r} must end in {' or '.join(endings)}")
-        return Path(text)
+        return output_file(text)
 
     return parse
 

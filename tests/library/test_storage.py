@@ -71,3 +71,12 @@ def test_a_link_is_written_through(unnamed_files, monkeypatch):
     with replacing(Path("soft")) as stream:
         stream.write(b"later")
     assert Path("input").read_text() == "later" and sorted(Path().iterdir()) == before
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o755])
+def test_a_file_that_is_replaced_keeps_its_permissions(mode):
+    Path("input").chmod(mode)
+    with replacing(Path("soft")) as stream:
+        assert os.fstat(stream.fileno()).st_mode & 0o777 == mode  # before anything is in it
+        stream.write(b"later")
+    assert Path("input").stat().st_mode & 0o777 == mode and Path("input").read_text() == "later"

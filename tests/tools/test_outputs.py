@@ -4,6 +4,8 @@ import errno
 import json
 import os
 import shutil
+import subprocess
+import sys
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -145,3 +147,19 @@ def test_a_study_says_that_it_takes_one_antenna(command, caplog):
     ChannelFile(np.vstack([h, h]), 1e-4, 500.0, antennas=2).write("two.npz")
     getattr(otfspred_tools, command)(channel="two.npz", predictor="hold", frames=8, snr=20)
     assert "each link has 2 antennas, and the study takes one" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "command", ["receive a -o new/", "receive a -o new/.", "ber -o new.csv/", "predict a -o b.npz/"]
+)
+def test_a_folders_name_is_not_taken_for_a_files(command, capsys):
+    with pytest.raises(SystemExit):
+        cli.main(command.split())
+    assert "names a folder" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("closed", [">&-", "<&- >&- 2>&-"])
+def test_a_command_works_with_its_standard_streams_closed(closed):
+    command = f"{sys.executable} -m otfspred_tools ber --receiver perfect --snr 9 --frames 9"
+    subprocess.run(f"{command} --links 1 --workers 1 -o a.csv {closed}", shell=True, check=True)
+    assert "perfect" in Path("a.csv").read_text()

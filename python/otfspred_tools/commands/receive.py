@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "recording", type=Path, help="a .sigmf-meta or .sigmf-data, an archive or a collection"
     )
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    parser.add_argument("-o", "--output", type=options.output_file, required=True, metavar="FILE")
     parser.add_argument("--only", metavar="NAME", help="of several recordings, read this one")
     parser.add_argument("--sample-rate", type=float, help="default: the recording's")
     parser.add_argument(
