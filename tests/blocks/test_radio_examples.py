@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -98,14 +99,15 @@ def test_the_replay_takes_the_recordings_rate_and_joins_two_damaged_ones(example
     assert "use otfspred receive" in example("replay_recording", status=1)
 
 
-def test_a_terminated_flowgraph_keeps_what_has_arrived(compiled, example):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_terminated_flowgraph_keeps_what_has_arrived(compiled, example, number):
     otfspred("transmit", "send.bin", "-o", "capture.sigmf-meta")
     os.truncate("capture.sigmf-data", 1_200_000)
     os.truncate("capture.sigmf-data", 2**36)  # then silence, for minutes
     command = [sys.executable, compiled / "replay_recording.py"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         wait_until_written(process, len(DATA))
-        process.terminate()
+        process.send_signal(number)
         assert "The rest is in received.bin.partial" in process.communicate()[1]
     assert process.returncode == 1 and Path("received.bin.partial").read_bytes()[:186] == DATA[:186]
 

@@ -3,7 +3,9 @@
 import atexit
 import fcntl
 import os
+import signal
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +14,7 @@ import numpy as np
 
 from gnuradio import gr
 from otfspred import Frame, partials, transfer
+from otfspred.storage import file_path
 
 from .otfspred_python import packet_encoder, report_failure
 from .streams import Sink, Source, Tag
@@ -48,12 +51,28 @@ def _check_not_in_use(path: Path) -> None:
                 raise ValueError(f"this program is {use} {path}: name another file to receive")
 
 
+def _hang_up(number: int, _: object) -> None:
+    """GRC's programs exit in order on SIGTERM, but die when their terminal closes."""
+    if callable(signal.getsignal(signal.SIGTERM)):
+        signal.raise_signal(signal.SIGTERM)
+    else:
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+
+def _exit_on_hang_up() -> None:
+    """Unless the program, or `nohup`, has decided what SIGHUP does."""
+    may_choose = threading.current_thread() is threading.main_thread()
+    if may_choose and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, _hang_up)
+
+
 class file_receiver(Sink):
     """Writes `file` as soon as it is whole. If it never is, `finish` puts what there is beside it,
     for a later run to join; left to the program's end, that also makes the exit status 1."""
 
     def __init__(self, file: str | Path) -> None:
-        self._path = Path(file)
+        self._path = file_path(file)
         if self._path.suffix.startswith(".sigmf"):
             raise ValueError(f"{file} is a recording's name: name the file that is received")
         partials.check_savable(self._path)
@@ -64,6 +83,7 @@ class file_receiver(Sink):
         self.written: Path | None = None
         self._bytes, self._lengths = bytearray(), list[int]()
         self._was_complete = False
+        _exit_on_hang_up()
 
     def start(self) -> bool:
         self._bytes, self._lengths = bytearray(), []
