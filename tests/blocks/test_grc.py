@@ -184,6 +184,22 @@ def test_a_frame_of_a_blocks_own_must_be_one_of_the_flowgraphs(canvas, name):
     assert any("flowgraph_frames" in error for error in canvas.errors())
 
 
+@pytest.mark.parametrize("kind", ["hb", "hb_qt_gui"])
+def test_a_block_in_a_hier_block_is_red_until_it_is_given_a_frame(canvas, kind):
+    block = canvas.add("modulator")
+    assert canvas.errors() == []
+    canvas.set(canvas.graph.options_block, generate_options=kind)
+    assert any("cannot see its parent's frame" in error for error in canvas.errors())
+    canvas.add("parameter", "frame", value="otfspred.frame(modulation='qpsk')")
+    assert canvas.errors() == [] and block.params["frame"].get_evaluated().modulation == "qpsk"
+
+
+def test_a_generated_hier_block_does_not_assume_a_frame():
+    hier = gr.hier_block2("hier", gr.io_signature(0, 0, 0), gr.io_signature(0, 0, 0))
+    with pytest.raises(ValueError, match="cannot see its parent's frame"):
+        otfspred.only_frame({"self": hier})
+
+
 def test_a_dragged_loop_runs_with_its_covariance_ports_open(canvas, rng):
     canvas.add("frame", "frame", modulation="qpsk", delay_taps=6)
     names = "modulator fading_channel equalizer csi_feedback csi_predictor channel_estimator"
