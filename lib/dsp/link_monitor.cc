@@ -149,10 +149,11 @@ bool link_monitor::other_modulation() const
 /// Whether a data row holds less than any symbol would, by four standard errors.
 bool link_monitor::empty_row() const
 {
+    // A poor channel estimate overstates the noise, so QPSK gets no tighter a bound than 16-QAM.
+    const float least = 0.75f * std::min(d_innermost, 0.2f);
     const float count = std::min<int64_t>(d_known_frames, memory) * d_frame.doppler_bins();
     return count > 0 &&
-           (d_row_energy - d_row_noise + 4 * d_row_noise / std::sqrt(count) < 0.75f * d_innermost)
-               .any();
+           (d_row_energy - d_row_noise + 4 * d_row_noise / std::sqrt(count) < least).any();
 }
 
 /// Whether a few rows keep receiving a signal that the frame does not put there.

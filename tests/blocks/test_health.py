@@ -101,6 +101,7 @@ def test_no_frame_without_a_pilot_is_in_lock_with_half_its_bits_wrong(receiver, 
     ("settings", "channel"),
     [
         ({}, {"snr": 3}),
+        ({"modulation": "qpsk", "pilot_energy": 0.2}, {"link": 3}),
         ({"doppler_bins": 4, "max_speed": 50}, {"speed": 30, "snr": 30, "link": 2}),
         ({"pilot": "guarded"}, {"speed": 120, "snr": 30}),  # 0.2% of the energy lies past L
         ({"modulation": "64qam"}, {"scenario": "hst-sfn", "snr": 300}),
