@@ -5,8 +5,8 @@
 #include <gnuradio/block_detail.h>
 #include <gnuradio/buffer.h>
 #include <gnuradio/buffer_reader.h>
-#include <gnuradio/otfspred/whole_pages.h>
 #include <gnuradio/otfspred/failure.h>
+#include <gnuradio/otfspred/whole_pages.h>
 
 #include <algorithm>
 #include <climits>
