@@ -22,10 +22,6 @@ from otfspred_tools.tuning import LADDERS, Settings, descend
 
 FRAME = Frame()
 SAMPLING = Sampling(FRAME.delay_taps, FRAME.doppler_terms, FRAME.period)
-#: Links of each cell: for its own settings, and for those of all cells together.
-LINKS, OVERALL_LINKS = 16, 4
-#: The same for `chirp-burg`, whose search takes the longest by far.
-FEWER = 8, 2
 
 
 class Cell(NamedTuple):
@@ -36,8 +32,24 @@ class Cell(NamedTuple):
 
 
 CELLS = [Cell(scenario, speed) for scenario in SCENARIOS for speed in SPEEDS]
-#: For `long-burg`, with time to fill its history.
-FROZEN = [Cell(scenario, speed, 0, 96) for scenario in tr38901.SCENARIOS for speed in SPEEDS]
+SCATTERING = [cell for cell in CELLS if cell.scenario in tr38901.SCENARIOS]
+
+
+class Search(NamedTuple):
+    """Cells, and the links of each: for the settings of all channels, and for a cell's own."""
+
+    overall: list[Cell] = CELLS
+    overall_links: int = 4
+    own: list[Cell] = CELLS
+    own_links: int = 16
+
+
+SEARCHES = {
+    # Frozen angles, and time to fill the history.
+    "long-burg": Search([cell._replace(drift=0, frames=96) for cell in SCATTERING], own=[]),
+    # Its search takes the longest by far, and the trains are the tracker's.
+    "chirp-burg": Search(overall_links=2, own=SCATTERING, own_links=8),
+}
 
 
 @cache
@@ -61,24 +73,20 @@ def nmse(name: str, cells: list[Cell], count: int, settings: Settings) -> float:
 
 
 def tune(name: str) -> None:
-    tables = json.loads(TUNED.read_text())
-    table, (count, overall) = (
-        tables[name],
-        FEWER if name == "chirp-burg" else (LINKS, OVERALL_LINKS),
-    )
-    # The window of 96 samples stays where one setting serves all channels, for real time's sake.
-    ladders = {key: ladder for key, ladder in LADDERS[name].items() if key != "window"}
-    if name == "long-burg":
-        table["all"] = descend(LADDERS[name], table["all"], partial(nmse, name, FROZEN, overall))
-    else:
-        table["all"] = descend(ladders, table["all"], partial(nmse, name, CELLS, overall))
+    tables, search = json.loads(TUNED.read_text()), SEARCHES.get(name, Search())
+    table, ladders = tables[name], dict(LADDERS[name])
+    if name != "long-burg":
+        ladders.pop("window", None)  # the block keeps the shortest, for real time's sake
+    cost = partial(nmse, name, search.overall, search.overall_links)
+    table["all"] = descend(ladders, table["all"], cost)
     print(name, table["all"], flush=True)
-    for cell in CELLS if name != "long-burg" else ():
+    for cell in search.own:
         by_speed, speed = table.setdefault(cell.scenario, {}), f"{cell.speed:g}"
         start = by_speed.get(speed, table["all"])
         if name == "tracker":
             start = start | tables["burg"][cell.scenario][speed]
-        by_speed[speed] = descend(LADDERS[name], start, partial(nmse, name, [cell], count))
+        cost = partial(nmse, name, [cell], search.own_links)
+        by_speed[speed] = descend(LADDERS[name], start, cost)
         print(name, cell.scenario, speed, by_speed[speed], flush=True)
     TUNED.write_text(json.dumps(tables, indent=1) + "\n")
 
