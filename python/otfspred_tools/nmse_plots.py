@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from .figures import COLUMN, PAGE, curve_style, plain, saved_figure
+from .figures import COLOURS, COLUMN, PAGE, curve_style, plain, saved_figure
 from .nmse_report import heading
 from .nmse_rows import BOUND
 from .results import Row
@@ -53,6 +53,7 @@ def plot_nmse(rows: Sequence[Row], path: Path, paper: bool = False) -> None:
                     wanted = held | {"scenario": scenario, "predictor": name}
                     chosen = [row for row in rows if wanted.items() <= row.items()]
                     style = {"color": "black", "ls": ":"} if name == BOUND else curve_style(index)
+                    style.setdefault("ls", "-" if index < len(COLOURS) else "--")
                     _curve(axes, chosen, along, zorder=9 - index / 99, **style)
                 where = [f"{value:g} {UNITS[key]}" for key, value in held.items()]
                 title = gap.join(filter(None, [scenario, ", ".join(where)]))
