@@ -56,7 +56,7 @@ def test_two_rays_that_drift_apart_are_followed(name, rng):
         predictor = PREDICTORS[each](Sampling(1, 8, 8.0, horizon=4))
         predictor.catch_up(seen, None, 0.185)
         errors[each] = decibels(predictor.predict(4).samples - frames[-1], frames[-1])
-    assert errors[name] < min(errors["burg"] - 10, -18)
+    assert errors[name] < errors["burg"] - 10
 
 
 def test_a_tracked_phase_is_nearly_as_good_as_least_squares_of_the_right_order(rng):

@@ -18,7 +18,7 @@ def elsewhere(tmp_path, monkeypatch):
 
 def test_fine_tuning_gains_on_a_new_kind_of_channel(tmp_path):
     h = np.array([Link("ce-bem", index).rays(FRAME).render(FRAME, 400, 36) for index in range(15)])
-    h[::7, 60] = np.nan
+    h[0, 56:64] = np.nan
     ChannelFile(h, FRAME.period / 8, 1112.0).write("tones.mat")
     flags = ["--steps=60", "--learning-rate=1e-3", "--json"]
     rows = json.loads(otfspred("train", "--from=gpt2", "--data=tones.mat", *flags))
