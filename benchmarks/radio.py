@@ -222,7 +222,7 @@ def spectrum() -> None:
     )
     low, high = np.interp([0.005, 0.995], np.cumsum(density) / density.sum(), hertz)
     beyond = 10 * np.log10(density[np.abs(hertz) > 650e3].sum() / density.sum())
-    peaks = 10 * np.log10(np.sort(np.abs(air) ** 2)[::-1] / np.mean(np.abs(air) ** 2))
+    peaks = 10 * np.log10(np.sort(np.abs(air[air != 0]) ** 2)[::-1] / np.mean(np.abs(air) ** 2))
     print(f"99% of the power in {high - low:.0f} Hz, {beyond:.1f} dB beyond 650 kHz")
     print(
         f"peak to average {peaks[len(peaks) // 10_000]:.1f} dB for 0.01%, {peaks[0]:.1f} dB at most"

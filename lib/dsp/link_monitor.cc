@@ -46,14 +46,20 @@ link_monitor::link_monitor(const frame& frame)
 
 void link_monitor::reset()
 {
+    note_gap();
     d_modulation_nats.setZero();
-    d_row_energy.setZero();
-    d_row_noise.setZero();
-    d_row_misfit.setZero();
     d_unexplained.setZero();
     d_misplaced_pilots.reset();
     d_slot_correlation = d_recent_evidence = d_tone = d_interference = 0;
-    d_known_frames = d_pilot_frames = d_faulty_frames = 0;
+    d_pilot_frames = 0;
+}
+
+void link_monitor::note_gap()
+{
+    d_row_energy.setZero();
+    d_row_noise.setZero();
+    d_row_misfit.setZero();
+    d_known_frames = d_faulty_frames = 0;
 }
 
 bool link_monitor::add(const detection_result& result, bool has_pilot, bool channel_known)

@@ -31,6 +31,9 @@ public:
 
     void reset();
 
+    /// Frames were realigned, so the rows of those before may have been out of place.
+    void note_gap();
+
     /// Returns whether the frame is explained, with no sign that the two ends are set differently.
     /// Its symbols are judged only if its channel is known.
     bool add(const detection_result& result, bool has_pilot, bool channel_known);

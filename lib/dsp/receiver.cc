@@ -67,6 +67,7 @@ void receiver::reset()
 
 void receiver::note_gap()
 {
+    d_monitor.note_gap();
     d_statistics.add_gap();
     d_last_index.reset();
 }
