@@ -13,7 +13,7 @@ namespace gr::otfspred {
 
 namespace {
 
-/// The mean |LLR| of a frame with a signal in it. Noise alone gives under a fifth of this.
+/// The mean |LLR| of a frame with a signal in it. Noise alone gives up to 0.35.
 constexpr float least_signal = 0.5f;
 /// Idle codewords that a whole transmission still has after its last packet.
 constexpr int last_idle = packet_code::lead_out - (packet_code::depth - 1);

@@ -21,8 +21,7 @@ constexpr float modulation_slack = 0.3f, modulation_threshold = 30;
 constexpr float stray_misfit = 4;
 /// The power of such a signal. The tail of a channel that L nearly holds stays below it.
 constexpr float least_stray = 0.1f;
-/// Noise gives each tap 0.3 nats of evidence for a pilot. A sure one has so many more than one a
-/// tap.
+/// A frame surely has a pilot from L + so many nats of evidence on. Noise gives about 0.3 L.
 constexpr double sure_pilot = 15;
 /// A frame lacks its pilot if it has this share of a recent sure one's, at this share of noise.
 constexpr double no_pilot = 0.15, clean_frame = 0.03;
