@@ -27,13 +27,16 @@ constexpr double sure_pilot = 15;
 constexpr double no_pilot = 0.15, clean_frame = 0.03;
 /// Of 64 frames, those that must contradict the pilot period. Lost frames upset up to 10.
 constexpr size_t most_misplaced = 13;
+/// With a lower limit on the rounds, a large residual may be the detector's own.
+constexpr int enough_rounds = 6;
 /// A failed frame's residual says only that its SINR is about 0 dB or less.
 constexpr double most_residual = 0.5;
 
 } // namespace
 
-link_monitor::link_monitor(const frame& frame)
+link_monitor::link_monitor(const frame& frame, int rounds)
     : d_frame(frame),
+      d_converges(rounds >= enough_rounds),
       d_innermost(3.0f / ((1 << frame.bits_per_symbol()) - 1)),
       d_row_energy(frame.data_rows()),
       d_row_noise(frame.data_rows()),
@@ -84,7 +87,8 @@ bool link_monitor::add(const detection_result& result, bool has_pilot, bool chan
                          result.noise);
     }
     const bool set_alike = !other_modulation() && !empty_row() && !stray_row();
-    const bool disturbed = d_tone > 0 || d_interference > std::max(result.noise, negligible);
+    const bool disturbed =
+        d_tone > 0 || (d_converges && d_interference > std::max(result.noise, negligible));
     d_faulty_frames = std::clamp(d_faulty_frames + (set_alike && !disturbed ? -1 : 1), 0, lasting);
     return (explained || power < harmless * d_innermost) && set_alike && d_tone == 0;
 }

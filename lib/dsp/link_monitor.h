@@ -27,7 +27,7 @@ struct detection_result {
 class link_monitor
 {
 public:
-    explicit link_monitor(const frame& frame);
+    link_monitor(const frame& frame, int rounds);
 
     void reset();
 
@@ -56,6 +56,7 @@ private:
     bool stray_row() const;
 
     frame d_frame;
+    bool d_converges;
     float d_innermost; ///< the least energy of a symbol
     modulation_classifier d_classifier;
     Eigen::Array3f d_modulation_nats;             ///< by which each beats the frame's

@@ -47,7 +47,7 @@ receiver::receiver(const frame& frame, receiver_kind kind, int rounds)
       d_detector(frame, kind == receiver_kind::data_aided || kind == receiver_kind::predicted,
                  rounds),
       d_leak(frame),
-      d_monitor(frame),
+      d_monitor(frame, rounds),
       d_received(frame.delay_bins(), frame.doppler_bins()),
       d_prediction(d_detector.channel()),
       d_estimate(d_prediction),
