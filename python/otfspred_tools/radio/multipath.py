@@ -9,15 +9,16 @@ import numpy as np
 import scipy.fft
 
 from gnuradio import blocks, channels, gr, otfspred
+from gnuradio.otfspred.pulse import SPAN
 from gnuradio.otfspred.streams import Source
 from otfspred import Frame
-from otfspred.arrays import Complex, Real
-from otfspred.channels.rays import ROLL_OFF
+from otfspred.arrays import Complex
+from otfspred.channels.rays import raised_cosine
 
 #: The radio's items for each of the frame's samples.
 OVERSAMPLING = 2
-#: Samples to either side beyond which the pulse is negligible.
-SPAN = 10
+#: Samples that the pulse filters reach to either side.
+REACH = SPAN // 2
 #: Rays that make up a fading path.
 RAYS = 16
 
@@ -57,18 +58,13 @@ class Profile:
     def best_start(self, taps: int, noise: float) -> float:
         """The delay of tap 0 that gives the highest mean SINR, if other delays interfere."""
         starts = np.arange(min(self.delays) - taps, max(self.delays), 1 / 16)
-        grid = starts[:, None] + np.arange(-SPAN, taps + SPAN)
+        grid = starts[:, None] + np.arange(-REACH, taps + REACH)
         power = sum(
-            (amplitude * _raised_cosine(grid - delay)) ** 2
+            (amplitude * raised_cosine(grid - delay)) ** 2
             for delay, amplitude in zip(self.delays, self.amplitudes, strict=True)
         ) / np.sum(np.square(self.amplitudes))
-        inside = power[:, SPAN:-SPAN].sum(1)
+        inside = power[:, REACH:-REACH].sum(1)
         return float(starts[np.argmax(inside / (power.sum(1) - inside + noise))])
-
-
-def _raised_cosine(time: Real) -> Real:
-    shifted = np.sinc(ROLL_OFF * time - 0.5) + np.sinc(ROLL_OFF * time + 0.5)
-    return np.sinc(time) * np.pi / 4 * shifted
 
 
 def _through(samples: np.ndarray, *chain: gr.basic_block) -> Complex:
@@ -80,9 +76,9 @@ def _through(samples: np.ndarray, *chain: gr.basic_block) -> Complex:
 
 def _filters_delay(frame: Frame, rate: float) -> float:
     """In the radio's items."""
-    impulse = (np.arange(10 * SPAN) == 5 * SPAN).astype(np.complex64)
+    impulse = (np.arange(10 * REACH) == 5 * REACH).astype(np.complex64)
     filters = otfspred.pulse_shaper(frame, rate), otfspred.matched_filter(frame, rate)
-    return float(np.abs(_through(impulse, *filters)).argmax() - OVERSAMPLING * 5 * SPAN)
+    return float(np.abs(_through(impulse, *filters)).argmax() - OVERSAMPLING * 5 * REACH)
 
 
 def packets_heard(
